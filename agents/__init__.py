@@ -1,0 +1,1 @@
+"""The ADK workflows that write, improve and refresh skills."""

@@ -1,0 +1,178 @@
+"""Turning a recipe into a case, and the checks that every written case must pass."""
+
+import re
+
+from ..skill_files.grounding import Vocabulary
+from ..skill_files.identifiers import SHELLS, is_made_up
+from ..skill_files.lint_rules import leaks_its_answer
+from ..skill_files.suite import Case, Expectation
+from ..sources.passages import Code, fenced, slug
+from ..support.files import digest
+from ..support.secrets import redact
+from .crew import Crew
+from .entries import compose
+from .knowledge import Knowledge
+from .research.recipes import Recipe
+
+_WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*")
+_FRESH_NAMES = (
+    "alder basalt cobalt dune ember fjord garnet heron indigo juniper kestrel lantern marlin nimbus "
+    "osprey pumice quartz rowan saffron tundra umber vireo willow yarrow zephyr"
+).split()
+
+
+def is_sound(case: Case, vocabulary: Vocabulary) -> bool:
+    """Its reference answer passes and is grounded; an empty answer and the echoed prompt fail."""
+    patterns = [expectation for expectation in case.expectations if expectation.is_pattern]
+    answer = case.answer or ""
+    try:
+        passes = all(pattern.holds_for(answer) for pattern in patterns)
+    except TimeoutError:
+        return False
+    asks_something = any(not expectation.absent for expectation in case.expectations)
+    is_clean = redact(case.prompt + answer) == case.prompt + answer and not vocabulary.ungrounded(
+        answer
+    )
+    return (
+        bool(answer.strip())
+        and passes
+        and asks_something
+        and is_clean
+        and not leaks_its_answer(case)
+    )
+
+
+def suits_a_case(recipe: Recipe) -> bool:
+    """Short, with one point: a small examiner can ask for all that such an example holds."""
+    if not recipe.example:
+        return recipe.pattern is not None and bool(recipe.lead)
+    text = recipe.example.text
+    if recipe.language in SHELLS:
+        return (
+            "\n" not in text
+            and 1 <= len(recipe.names) <= 3
+            and len(text) < 130
+            and not re.search(r"\||\.\.\.", text)
+        )
+    return (
+        bool(_explained(recipe))
+        and len(text) < 230
+        and "..." not in text
+        and recipe.language not in ("dockerfile", "yaml")
+    )
+
+
+def _explained(recipe: Recipe) -> list[str]:
+    """The features that the example's heading or lead-in names."""
+    said = f"{recipe.subject} {recipe.lead}".lower()
+    return [
+        name
+        for name in sorted(recipe.features)
+        if all(word in said for word in re.findall(r"[a-z]+", name.lower()))
+    ]
+
+
+async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case | None:
+    """Code gives the example new values and derives the check; the model only words the request."""
+    goal, example = recipe.goal or recipe.lead or recipe.subject, recipe.example
+    if recipe.pattern and (composed := await compose(crew, knowledge, recipe, recipe.pattern)):
+        example = composed[1]
+    keys = _key_names(recipe, knowledge.vocabulary)
+    if not example or not keys:
+        return None
+    fresh = _fresh_values(example, knowledge.vocabulary)
+
+    def renamed(text: str) -> str:
+        return _WORD.sub(lambda word: fresh.get(word[0], word[0]), text)
+
+    answer = renamed(example.text)
+    prompt = await crew.line(
+        "write_case", 260, product=knowledge.title, lead=renamed(goal), code=answer
+    )
+    if not prompt or len(prompt) < 25 or re.search(r"(?<!\w)--?[a-z]", prompt):
+        return None
+    if any(re.search(r"[_.]", key) and key in prompt for key in keys):
+        return None
+    if knowledge.title.lower() not in prompt.lower():
+        prompt = f"I am using {knowledge.title}. {prompt}"
+    prompt += _form(example, keys[0], prompt, knowledge)
+    if example.language in SHELLS:
+        given = [value for value in fresh.values() if value in prompt]
+        patterns = [_command_pattern(keys, given, knowledge.vocabulary)]
+    else:
+        patterns = [_code_pattern(key, example.language) for key in keys]
+    case = Case(
+        name=slug(" ".join(keys).replace(".", " ")).replace("-", "_") or "case",
+        prompt=prompt,
+        expectations=[Expectation(matches=pattern) for pattern in patterns],
+        answer=fenced(answer, example.language),
+        source=recipe.passage.source,
+    )
+    return case if is_sound(case, knowledge.vocabulary) else None
+
+
+def _fresh_values(example: Code, vocabulary: Vocabulary) -> dict[str, str]:
+    """A new name for each one that the example made up."""
+    own = {word for name in vocabulary.in_code(example) for word in _WORD.findall(name)}
+    is_shell = example.language in SHELLS
+    made_up = [
+        word
+        for word in dict.fromkeys(_WORD.findall(example.text))
+        if word not in own
+        and (
+            is_made_up(word)
+            or (is_shell and word in vocabulary.operands)
+            or re.fullmatch(r"[A-Z]+_(?:ID|NAME)", word)
+        )
+    ]
+    first = int(digest(example.text), 16)
+    return {
+        word: _FRESH_NAMES[(first + 7 * place) % len(_FRESH_NAMES)]
+        for place, word in enumerate(made_up)
+    }
+
+
+def _form(example: Code, first_key: str, prompt: str, knowledge: Knowledge) -> str:
+    """Says which interface is wanted, since the check accepts no other."""
+    if example.language in SHELLS:
+        program = first_key.split()[0]
+        return "" if program.startswith(knowledge.title.lower()) else f" Use the {program} command."
+    wanted = {"sql": "SQL", "python": "Python"}.get(
+        example.language, example.title or example.language.upper()
+    )
+    return "" if wanted.lower() in prompt.lower() else f" Answer with {wanted}."
+
+
+def _key_names(recipe: Recipe, vocabulary: Vocabulary) -> list[str]:
+    """What an answer must hold: the command and its flags, or the example's most telling names."""
+    names = [name for name in recipe.names if "://" not in name]
+    if recipe.language in SHELLS or recipe.is_api:
+        explained = [name for name in names[1:] if name in recipe.lead]
+        return [*names[:1], *(explained or names[1:])]
+    explained = sorted(_explained(recipe), key=lambda name: len(vocabulary.passages_with(name)))
+    return [
+        name
+        for name in explained
+        if not any(name != other and name in other for other in explained)
+    ][:2]
+
+
+def _literal(name: str) -> str:
+    return r"\s+".join(re.sub(r"([.|+()\[\]$^*?])", r"\\\1", word) for word in name.split())
+
+
+def _command_pattern(keys: list[str], values: list[str], vocabulary: Vocabulary) -> str:
+    """One pattern for the whole command: the right flag on the wrong one deserves no credit."""
+    program, _, subcommand = keys[0].partition(" ")
+    gap = r"(?:\s+--\S+)*" * vocabulary.takes_global_flags(program)
+    command = _literal(program) + (rf"{gap}\s+{_literal(subcommand)}" if subcommand else "")
+    parts = [rf"(?=.*\s{_literal(flag)}(?![\w-]))" for flag in keys[1:]] + [
+        f"(?=.*{value})" for value in values
+    ]
+    return rf"{'(?s)' * bool(parts)}\b{command}\b{''.join(parts)}"
+
+
+def _code_pattern(key: str, language: str) -> str:
+    if language != "sql":
+        return rf"{_literal(key)}\b"
+    return "(?i)" + _literal(key).replace(r"CREATE\s+", r"CREATE\s+(OR\s+REPLACE\s+)?") + r"\b"

@@ -1,0 +1,1 @@
+"""Diagnosing failures and proposing edits."""

@@ -1,0 +1,144 @@
+"""Replaces names that the docs lack with the ones that they do have."""
+
+import difflib
+import re
+from collections import Counter
+
+from ...skill_files.identifiers import FLAG
+from ...skill_files.sections import Section, sections
+from ...skill_files.skill import Skill
+from ...sources.passages import Passage
+from ...sources.retirement import sentences
+from ...sources.search import words
+from ...support.tasks import together
+from ..crew import Crew
+from ..knowledge import Knowledge
+from .edits import Edit, Splice, bundled
+
+MOST_CORRECTIONS = 12
+OPTIONS = 4
+NONE = "none"
+
+
+async def corrections(
+    crew: Crew, knowledge: Knowledge, skill: Skill, only: set[str] | None = None
+) -> tuple[Edit | None, list[str]]:
+    """One edit with every sourced correction, and the names for which there is none."""
+    suspects: dict[str, list[Section]] = {}
+    for section in sections(skill):
+        for name in knowledge.vocabulary.ungrounded(section.text):
+            if only is None or name in only:
+                suspects.setdefault(name, []).append(section)
+    # Only a flag or a removed name can be told to be wrong; any other may be the author's own.
+    fixable = {
+        name: editable
+        for name, places in suspects.items()
+        if (name.startswith("--") or knowledge.vocabulary.standing(name) == "retired")
+        and (editable := [section for section in places if not section.is_kept])
+    }
+    names = list(fixable)[:MOST_CORRECTIONS]
+    found = await together(_correct(crew, knowledge, name, fixable[name]) for name in names)
+    edits = {name: edit for name, edit in zip(names, found, strict=True) if edit}
+    summary = "; ".join(edit.summary for edit in edits.values())
+    return bundled("correct", summary, list(edits.values())) if edits else None, [
+        name for name in suspects if name not in edits
+    ]
+
+
+async def _correct(
+    crew: Crew, knowledge: Knowledge, name: str, places: list[Section]
+) -> Edit | None:
+    mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+    uses = [(section, found) for section in places for found in mention.finditer(section.text)]
+    if not uses:
+        return None
+    section, first = uses[0]
+    line = section.text[section.text.rfind("\n", 0, first.start()) + 1 :].partition("\n")[0].strip()
+    if re.search(
+        r"(?i)\b(?:removed|deprecated|never|no longer|instead of|not use)\b", line
+    ):  # a warning is right as it is
+        return None
+    evidence = (
+        _flag_evidence(knowledge, name, line, section)
+        if name.startswith("--")
+        else _successors(knowledge, name)
+    )
+    if not evidence:
+        return None
+    quotes = [(option, quote) for option, (quote, _) in evidence.items()]
+    choice = await crew.choice(
+        "correct_name", [*evidence, NONE], line=line[:300], name=name, quotes=quotes
+    )
+    if choice is None or choice == NONE:
+        return None
+    splices = tuple(
+        Splice(s.file, s.start + found.start(), s.start + found.end(), choice) for s, found in uses
+    )
+    return Edit(
+        "correct", f"Replaced `{name}` with `{choice}` ({evidence[choice][1].source})", splices
+    )
+
+
+def _flag_evidence(
+    knowledge: Knowledge, wrong: str, line: str, section: Section
+) -> dict[str, tuple[str, Passage]]:
+    """The likeliest flags, each with the words of the docs that show it."""
+    commands = [
+        name
+        for name in knowledge.vocabulary.identifiers(f"```bash\n{line}\n```\n{line}")
+        if " " in name
+    ]
+    if not commands and not any(
+        re.search(rf"\b{re.escape(program)} ", section.text) for program in knowledge.programs
+    ):
+        return {}  # it may be another program's flag
+    if (
+        not commands
+        and re.match(r"[a-z][\w-]* ", line)
+        and line.split()[0] not in knowledge.programs
+    ):
+        return {}
+    quotes, index = knowledge.flag_quotes
+    query = f"{line} {wrong} {wrong}"
+    scores: Counter[str] = Counter()
+    evidence: dict[str, tuple[str, Passage]] = {}
+    present = set(FLAG.findall(line))
+    for rank, place in enumerate(index.best(query, 30)):
+        flag, quote, passage = quotes[place]
+        if flag not in present:
+            evidence.setdefault(flag, (quote, passage))
+            scores[flag] = max(scores[flag], 1 / (2 + rank))
+    for flag, quote, passage in quotes:
+        likeness = difflib.SequenceMatcher(None, wrong[2:], flag[2:]).ratio()
+        if flag not in present and (likeness > 0.7 or set(words(flag)) & set(words(wrong))):
+            evidence.setdefault(flag, (quote, passage))
+    for flag in evidence:
+        fits_command = any(
+            command in p.text
+            for command in commands
+            for p in knowledge.vocabulary.passages_with(flag)
+        )
+        scores[flag] += (
+            0.6 * difflib.SequenceMatcher(None, wrong[2:], flag[2:]).ratio() ** 2
+            + 0.15 * fits_command
+        )
+    return {flag: evidence[flag] for flag, _ in scores.most_common(OPTIONS)}
+
+
+def _successors(knowledge: Knowledge, name: str) -> dict[str, tuple[str, Passage]]:
+    """The current names of the same shape in the passage that announces the removal."""
+    vocabulary = knowledge.vocabulary
+    evidence: dict[str, tuple[str, Passage]] = {}
+    for passage in (passage for passage in knowledge.corpus.passages if name in passage.prose):
+        said = sentences(passage.prose)
+        start = next((number for number, sentence in enumerate(said) if name in sentence), 0)
+        for sentence in said[start : start + 8]:
+            for option in vocabulary.identifiers(sentence):
+                # A function's successor rarely takes the same arguments, so only commands are swapped.
+                if (
+                    " " in name
+                    and option.split()[:-1] == name.split()[:-1]
+                    and vocabulary.standing(option) == "current"
+                ):
+                    evidence.setdefault(option, (sentence[:200], passage))
+    return dict(list(evidence.items())[:OPTIONS])

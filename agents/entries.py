@@ -1,0 +1,198 @@
+"""An entry is one section of a skill: a task, a directive and an example."""
+
+import ast
+import re
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel
+
+from ..skill_files.grounding import Vocabulary
+from ..skill_files.identifiers import inline_code
+from ..skill_files.lint_rules import text_problems
+from ..sources.passages import Code, Passage, fenced
+from ..sources.search import words
+from ..sources.untrusted import addresses_the_agent
+from .crew import Crew
+from .knowledge import Knowledge
+from .research.api import declared_type
+from .research.recipes import CONNECTIVE, MAX_LEAD, Recipe
+
+CONFIRM = "Ask for confirmation first: this deletes or overwrites data."
+_DESTRUCTIVE = re.compile(
+    r"(?m)(?:^|;\s*)(?:DROP|TRUNCATE|DELETE)\s|\bLOAD DATA OVERWRITE\b|\brm -\w*[rf]|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
+    r"|\.(?:delete|drop|purge)_\w+\(|\s--replace\b"
+)
+_FLOURISH = re.compile(
+    r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command|statement|query)$"
+)
+_DEPENDS_ON_CONTEXT = re.compile(
+    r"(?i)\b(?:following|above|below|example|e\.g|previous|also|instead|however|otherwise|as well|similarly|alternatively|additionally)\b"
+    r"|^(?:this|these|that|it|or|and|but|then|now|the same)\b"
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    task: str
+    note: str
+    code: Code | None
+    passages: tuple[Passage, ...]
+
+    def markdown(self, level: int = 2) -> str:
+        parts = [f"{'#' * level} {self.task}", self.note]
+        if code := self.code:
+            if _DESTRUCTIVE.search(code.text) and "confirm" not in self.note.lower():
+                parts.append(CONFIRM)
+            if (
+                re.fullmatch(r"[\w./-]*\.\w+|Dockerfile", code.title)
+                and code.title not in self.task + self.note
+            ):
+                parts.append(f"In `{code.title}`:")
+            parts.append(fenced(code.text, code.language))
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def objections(markdown: str, vocabulary: Vocabulary) -> list[str]:
+    """Why text that a model wrote may not go into a skill."""
+    found = [
+        f"`{name}` is not in the docs, or only as removed"
+        for name in vocabulary.ungrounded(markdown)
+    ]
+    found += [problem.message for problem in text_problems(markdown)]
+    if addresses_the_agent(markdown):
+        found.append("it tries to override the agent's instructions")
+    return found
+
+
+def is_well_formed(code: Code) -> bool:
+    if code.language != "python":
+        return bool(code.text.strip())
+    try:
+        ast.parse(code.text)
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+class Composed(BaseModel):
+    task: str
+    code: str
+
+
+async def write_entry(
+    crew: Crew, knowledge: Knowledge, recipe: Recipe, may_ask: bool = True
+) -> Entry | None:
+    """The entry for one recipe. The model is asked only for what the docs do not spell out."""
+    task, code = recipe.goal, recipe.example
+    if may_ask and code and not task:
+        task = await _name_task(crew, knowledge, recipe)
+    elif may_ask and recipe.pattern:
+        task, code = await compose(crew, knowledge, recipe, recipe.pattern) or ("", None)
+    if task:
+        note = "" if recipe.goal else _directive(recipe, knowledge.vocabulary)
+    else:
+        note = _sentence(recipe.lead, knowledge.title)
+        if not code and "following" in note:
+            return None
+        own = [
+            name for name in recipe.names if name in recipe.features or name[0] == "-"
+        ] or sorted(recipe.features)
+        told = [name for name in own if name in recipe.lead] or own
+        task = (
+            f"{recipe.subject}: `{told[-1]}`"
+            if told and told[-1] not in recipe.subject
+            else recipe.subject
+        )
+    if (kind := declared_type(recipe.passage) if recipe.is_api else "") and kind not in (
+        "bool",
+        "int",
+    ):
+        note = f"{note} Type: `{kind}`.".strip()
+    entry = Entry(_heading(task), note, code, (recipe.passage,))
+    if entry.code and objections(entry.note, knowledge.vocabulary):
+        entry = replace(entry, note="")
+    return None if objections(entry.markdown(), knowledge.vocabulary) else entry
+
+
+def _sentence(lead: str, title: str) -> str:
+    """A lead-in without the words that tie it to its place in the docs."""
+    text = re.sub(r"(?i)^the (?:following|next) (?=\w)", "This ", CONNECTIVE.sub("", lead))
+    if not text or text[-1] not in ".:" and len(text) >= MAX_LEAD:
+        return ""
+    text = (
+        re.sub(r"(?i)[,.]? *\(?\b(?:for example|e\.g\.|as follows),?:?$", "", text).rstrip(".:, ")
+        + "."
+    )
+    return text if text.startswith(title) else text[0].upper() + text[1:]
+
+
+def _heading(task: str) -> str:
+    task = " ".join(task.split()).strip(" .:#")
+    return task[:1].upper() + task[1:]
+
+
+def _directive(recipe: Recipe, vocabulary: Vocabulary) -> str:
+    """The docs' sentence, if it stands alone and explains something that the example shows."""
+    lead = recipe.lead
+    is_whole = 20 < len(lead) < 170 and lead[-1] in ".:" and not _DEPENDS_ON_CONTEXT.search(lead)
+    explains = recipe.is_api or any(
+        name in span for span in inline_code(lead) for name in recipe.names
+    )
+    return lead[:-1] + "." if is_whole and explains and not objections(lead, vocabulary) else ""
+
+
+async def _name_task(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> str:
+    assert recipe.example
+    code = " ".join(re.sub(r"(?m)^(?:from|import) .*", "", recipe.example.text).split())[:190]
+    task = await crew.line(
+        "name_task", 110, subject=recipe.subject, lead=recipe.lead[:200], code=code
+    )
+    return _faithful(task or "", recipe, knowledge)
+
+
+def _faithful(task: str, recipe: Recipe, knowledge: Knowledge) -> str:
+    """A small model's heading without its flourishes, or nothing if it strays from the passage."""
+    task = _FLOURISH.sub("", task.rstrip("."))
+    said = f"{knowledge.title} {' '.join(recipe.passage.heading)} {recipe.passage.text}".lower()
+    names = re.findall(r"(?<= )[A-Z][\w.]*(?: [A-Z][\w.]*)*", task)
+    invents_a_name = any(
+        name.lower() not in said
+        for name in names
+        if name not in ("SQL", "Python", "JSON", "API", "URL", "ID")
+    )
+    is_about_it = set(words(task)) & set(words(said))
+    return (
+        task
+        if is_about_it and not invents_a_name and not objections(task, knowledge.vocabulary)
+        else ""
+    )
+
+
+async def compose(
+    crew: Crew, knowledge: Knowledge, recipe: Recipe, pattern: Code
+) -> tuple[str, Code] | None:
+    """A task and an example for something that the docs only describe."""
+    composed = await crew.typed(
+        "compose_command",
+        Composed,
+        90,
+        lead=recipe.lead,
+        pattern=pattern.text,
+        name=recipe.names[-1],
+    )
+    if not composed or not 8 < len(task := _faithful(composed.task, recipe, knowledge)) < 110:
+        return None
+    code = Code(composed.code.strip(), pattern.language)
+    shows_it = all(name in code.text for name in recipe.names)
+    # A flag from elsewhere in the docs may not belong to this command.
+    strays = [
+        name
+        for name in knowledge.vocabulary.in_code(code)
+        if name[0] == "-" and name not in recipe.passage.text
+    ]
+    is_sound = shows_it and not strays and "\n" not in code.text
+    return (
+        (task, code)
+        if is_sound and not objections(fenced(code.text, code.language), knowledge.vocabulary)
+        else None
+    )

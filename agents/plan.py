@@ -1,0 +1,74 @@
+"""How much work a run does, by effort and by the size of its models."""
+
+from dataclasses import dataclass, replace
+
+from ..models.gateway import Gateway
+from ..models.spend import Spent
+from ..skill_files.suite import Split
+
+
+@dataclass(frozen=True)
+class Plan:
+    topics: int
+    recipes: int
+    questions: int
+    """How many recipes a small writer may be asked about; each costs seconds."""
+    room: int
+    """The characters of one reference."""
+    longest_example: int
+    cases: dict[Split, int]
+    triggers: int
+    rounds: int
+    edits: int
+    """Repairs tried per round."""
+
+
+def _cases(dev: int, validation: int, test: int) -> dict[Split, int]:
+    return {"dev": dev, "validation": validation, "test": test}
+
+
+_SMALL = {
+    "low": Plan(6, 70, 28, 1600, 450, _cases(3, 2, 6), 6, 1, 1),
+    "medium": Plan(20, 330, 110, 2500, 560, _cases(7, 5, 12), 12, 1, 2),
+    "high": Plan(20, 400, 400, 2700, 600, _cases(20, 14, 40), 30, 3, 4),
+}
+_LARGE = {
+    "low": Plan(8, 150, 0, 5000, 1500, _cases(12, 8, 30), 18, 1, 4),
+    "medium": Plan(16, 400, 0, 6000, 1500, _cases(30, 24, 70), 42, 3, 6),
+    "high": Plan(20, 700, 0, 8000, 2500, _cases(50, 40, 120), 60, 5, 10),
+}
+
+
+def plan_for(gateway: Gateway) -> Plan:
+    """The writer's size sets what can be written; a small solver also needs short files and few cases."""
+    effort, roles = gateway.settings.effort, gateway.roles
+    if gateway.is_small(roles.writer):
+        return _SMALL[effort]
+    plan, small = _LARGE[effort], _SMALL[effort]
+    if gateway.is_small(roles.solver):
+        return replace(
+            plan, room=small.room, cases=small.cases, triggers=small.triggers, rounds=small.rounds
+        )
+    return plan
+
+
+def estimate(gateway: Gateway, plan: Plan, writes_skill: bool) -> Spent:
+    """Rough: it assumes that every round is used and nothing is cached."""
+    roles = gateway.roles
+    cases = sum(plan.cases.values())
+    tuning = cases - plan.cases["test"]
+    answers = 2 * cases + plan.rounds * tuning * 3 // 2
+    if gateway.is_small(roles.writer):
+        calls = writes_skill * (plan.questions + plan.topics) + cases * 3 // 2 + plan.triggers
+        total = Spent.on(roles.writer, calls * 450, calls * 25, calls=calls)
+    else:
+        calls = 2 + plan.topics * (1 + writes_skill)
+        total = Spent.on(roles.writer, calls * 9000, calls * 3000, calls=calls)
+    turns = answers * 2 + plan.triggers * (1 + plan.rounds)
+    written = 25 if gateway.is_small(roles.solver) else 400
+    total += Spent.on(roles.solver, turns * (500 + plan.room // 6), turns * written, calls=turns)
+    if not gateway.is_small(roles.writer):
+        total += Spent.on(roles.grader, answers * 600, answers * 200, calls=answers)
+    return total + Spent.on(
+        roles.critic, plan.rounds * plan.room * 2, plan.rounds * written * 8, calls=plan.rounds * 3
+    )

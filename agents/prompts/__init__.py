@@ -1,0 +1,1 @@
+"""The agents' prompts, as Markdown files."""

@@ -1,0 +1,170 @@
+"""Refreshes one skill: revise, update its cases, and measure the old against the new."""
+
+from dataclasses import asdict, dataclass
+
+from google.adk.agents.context import Context
+
+from ..evals.arms import Arm, Setup
+from ..evals.harnesses.choice import check_harness
+from ..evals.tasks import run_arms
+from ..evals.verdict import compare
+from ..models.choice import stored_name
+from ..models.gateway import Gateway
+from ..skill_files.drift import CurrentDocs
+from ..skill_files.history import with_revision
+from ..skill_files.provenance import Docs, case_citations, cite
+from ..skill_files.records import Citation, Result, Source
+from ..skill_files.skill import Skill
+from ..skill_files.standing import DEFAULT_HARNESS
+from ..skill_files.suite import Suite
+from ..skill_files.workspace import Changes, Workspace
+from ..sources.passages import Corpus
+from ..support.errors import Unavailable
+from .crew import Crew
+from .critic.diagnosis import why_bad
+from .critic.evidence import EPSILON
+from .examiner import Examiner
+from .plan import plan_for
+from .reviser import Revised, Reviser
+from .splits import Splits
+from .study import Study
+from .workflow import run_step
+
+CASES_PER_NEW_TOPIC = 2
+
+
+@dataclass(frozen=True)
+class StaleSkill:
+    workspace: Workspace
+    docs: Docs
+    corpus: Corpus
+    sources: list[Source]
+    competitors: tuple[Skill, ...]
+    oldest_usable: float
+    """Cached answers from before this time would make the new verdict too old."""
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    files: Changes
+    changes: list[str]
+    notices: list[str]
+    result: Result
+    old_against_new: Result
+
+    @property
+    def is_no_worse(self) -> bool:
+        return self.old_against_new.lift > -EPSILON
+
+
+async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
+    workspace, old = stale.workspace, stale.workspace.skill
+    provenance, docs = workspace.provenance, CurrentDocs(stale.corpus)
+    study = Study.on(workspace, stale.docs, stale.corpus, plan_for(gateway), gateway.settings)
+    docs.vocabulary = study.knowledge.vocabulary
+    gained = {source.address for source in provenance.sources if source.unread}
+
+    async def rewrite(context: Context) -> tuple[Revised, Suite, list[str], dict[str, Citation]]:
+        crew = Crew(context, gateway, "writer")
+        revised = await Reviser(crew, study.knowledge, docs, old, provenance).revise(gained)
+        return revised, *await _update_cases(crew, study, docs, workspace, revised)
+
+    revised, added, removed, case_sources = await run_step("refresh_skill", rewrite)
+    suite, suite_files = workspace.suite_with(added, removed)
+    new = revised.skill
+    gateway.oldest_usable = stale.oldest_usable
+    setup = Setup(
+        gateway.roles.solver,
+        check_harness(gateway.settings.harness or DEFAULT_HARNESS),
+        stale.competitors,
+    )
+    unexposed = suite.only(suite.ids - set(workspace.history.exposed))
+    tasks = suite.model_copy(update={"triggers": []})
+    arms = [Arm("baseline", None, unexposed, setup), Arm("with skill", new, unexposed, setup)]
+    arms += [Arm("old", old, tasks, setup), Arm("new", new, tasks, setup)] * (new.hash != old.hash)
+    trials = await run_arms(gateway, arms, f"Measuring {old.name}")
+    result = compare(
+        trials[0],
+        trials[1],
+        suite,
+        {citation.source for record in revised.sourced for citation in record.passages},
+    )
+    duel = compare(*(trials[2:] or [trials[1]] * 2), suite)
+    for measured in (result, duel):
+        if measured.verdict is None:
+            raise Unavailable(measured.explanation, "Run again.")
+    if not duel.cases and new.hash != old.hash:
+        raise Unavailable(
+            f"{old.name} has no case to measure the old against the new.",
+            "Add some to its EVAL.yaml.",
+        )
+
+    history = with_revision(
+        workspace.history, old, ["Edited by hand" if workspace.history.revisions else "As found"]
+    )
+    history = with_revision(history, new, revised.changes, test_accuracy=result.with_skill.accuracy)
+    untraced = {
+        name for file in new.markdown_files for name in docs.vocabulary.ungrounded(new.text(file))
+    }
+    provenance = provenance.model_copy(
+        update={
+            "title": study.knowledge.title,
+            "models": {role: stored_name(name) for role, name in asdict(gateway.roles).items()},
+            "sources": stale.sources,
+            "pages": [page.title for page in stale.corpus.pages]
+            + provenance.pages * (not docs.is_complete),
+            "sections": revised.sourced,
+            "cases": case_sources,
+            # What a hand-written section teaches against the docs stays stale until its author acts.
+            "content": new.hash if untraced <= set(provenance.unsourced) else "",
+        }
+    )
+    records = {
+        **provenance.as_file(),
+        **history.as_file(),
+        **workspace.verdicts.with_result(result).as_file(),
+    }
+    return Refreshed(
+        {**new.changes_from(old), **suite_files, **records},
+        revised.changes,
+        revised.notices,
+        result,
+        duel,
+    )
+
+
+async def _update_cases(
+    crew: Crew, study: Study, docs: CurrentDocs, workspace: Workspace, revised: Revised
+) -> tuple[Suite, list[str], dict[str, Citation]]:
+    """The cases to add, the names of those to remove, and the passages behind all that the examiner wrote."""
+    suite, recorded, vocabulary = workspace.suite(), workspace.provenance.cases, docs.vocabulary
+    removed, sources = [], {}
+    for case in suite.cases:
+        citation = recorded.get(case.id)
+        if citation is None:
+            if why := why_bad(case, vocabulary):
+                revised.notices.append(f"Check the case '{case.name}': {why}.")
+            continue
+        passage = docs.successor(citation)
+        has_moved = not passage or passage.hash != citation.hash
+        if has_moved and docs.is_complete and vocabulary.ungrounded(case.answer or ""):
+            removed.append(case.name)
+        else:
+            sources[case.id] = cite(passage) if passage else citation
+    kept = suite.only(
+        {
+            item.id
+            for item in [*suite.cases, *suite.triggers]
+            if getattr(item, "name", None) not in removed
+        }
+    )
+    wanted = {"test": len(removed) + CASES_PER_NEW_TOPIC * len(revised.topics)}
+    if not kept.cases:
+        wanted = {"test": Splits.of(kept).shortfall(study.knowledge.plan)[0]["test"]}
+    topics = [*revised.topics, *study.topics()] if removed or not kept.cases else revised.topics
+    added = (
+        await Examiner(crew, study.knowledge, kept).examine(topics, wanted, 0, [])
+        if wanted["test"]
+        else Suite()
+    )  # pyright: ignore
+    return added, removed, sources | case_citations(added, docs.corpus)

@@ -1,0 +1,1 @@
+"""The ablation: Inspect tasks, harnesses, grading, statistics and reports."""

@@ -1,0 +1,1 @@
+"""The ways in which a solver meets a skill."""

@@ -1,0 +1,5 @@
+services:
+  default:
+    build: .
+    init: true
+    network_mode: none

@@ -1,0 +1,1 @@
+"""Results as HTML, CSV, Markdown and JUnit."""

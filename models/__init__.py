@@ -1,0 +1,1 @@
+"""Model choice, calls, spend, and the embedded server."""

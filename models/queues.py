@@ -1,0 +1,77 @@
+"""The order and the pace in which calls reach a model."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+class PrefixQueue:
+    """One call at a time, and next the one that starts most like the last.
+
+    A local server keeps the last prompt's state, so a shared beginning is not read again.
+    """
+
+    # Long enough for the caller that was just served to queue its follow-up.
+    GRACE_SECONDS = 0.03
+
+    def __init__(self) -> None:
+        self._waiting: dict[asyncio.Future[None], str] = {}
+        self._last = ""
+        self._busy = False
+
+    @asynccontextmanager
+    async def turn(self, prompt: str) -> AsyncIterator[None]:
+        called = asyncio.get_running_loop().create_future()
+        self._waiting[called] = prompt
+        if not self._busy:
+            self._call_next_soon()
+        try:
+            await called
+            yield
+        finally:
+            if self._waiting.pop(called, None) is None:
+                self._call_next_soon()
+
+    def _call_next_soon(self) -> None:
+        self._busy = True
+        asyncio.get_running_loop().call_later(self.GRACE_SECONDS, self._call_next)
+
+    def _call_next(self) -> None:
+        waiting = [called for called in self._waiting if not called.done()]
+        if not waiting:
+            self._busy = False
+            return
+        called = max(
+            waiting,
+            key=lambda called: len(os.path.commonprefix([self._last, self._waiting[called]])),
+        )
+        self._last = self._waiting.pop(called)
+        called.set_result(None)
+
+
+class Pool:
+    """A fixed number of calls at a time."""
+
+    def __init__(self, size: int) -> None:
+        self._slots = asyncio.Semaphore(size)
+
+    def turn(self, prompt: str) -> asyncio.Semaphore:
+        return self._slots
+
+
+class Pace:
+    """Spaces calls evenly, to stay within a rate."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._gap = 60 / per_minute if per_minute else 0
+        # The first call waits too: the job that ran before this one may just have sent its last.
+        self._next = time.monotonic() + self._gap
+
+    async def wait(self) -> None:
+        if self._gap:
+            now = time.monotonic()
+            mine = max(self._next, now)
+            self._next = mine + self._gap
+            await asyncio.sleep(mine - now)

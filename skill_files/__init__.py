@@ -1,0 +1,1 @@
+"""A skill on disk, with its suite, provenance, verdicts and history."""

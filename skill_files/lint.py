@@ -1,0 +1,306 @@
+"""`skillforge lint`: checks a skill, or a tree of them, with no model."""
+
+import contextlib
+import itertools
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from ..sources.search import overlap, words
+from ..support.errors import BadInput
+from ..support.files import write_file
+from ..support.settings import Settings
+from ..support.yaml_files import line_of
+from .frontmatter import frontmatter_problems, repaired
+from .links import as_file, links, possible_files
+from .lint_rules import Problem, Severity, leaks_its_answer, line_at, secret_problems, text_problems
+from .skill import Skill, find_skills, is_internal, leads_to_public_file, restyled, walk_files
+from .suite_files import find_suite, load_suite
+
+if TYPE_CHECKING:
+    from .grounding import Vocabulary
+
+MAX_LINES = 500
+COLLISION = 0.7
+"""The share of their words that two descriptions have in common."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    file: str
+    line: int
+    message: str
+
+
+@dataclass
+class LintReport:
+    path: Path
+    name: str
+    findings: list[Finding] = field(default_factory=list)
+    fixed: list[str] = field(default_factory=list)
+
+    def add(self, file: str, problems: Iterable[Problem]) -> None:
+        self.findings += [Finding(p.rule, p.severity, file, p.line, p.message) for p in problems]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+def lint(
+    *paths: str | Path,
+    docs: Sequence[str | Path] = (),
+    links: bool = False,
+    fix: bool = False,
+    settings: Settings | None = None,
+) -> list[LintReport]:
+    """A report for each skill at or under these paths."""
+    vocabulary = None
+    if docs:
+        from ..sources.read import read_docs
+        from .grounding import Vocabulary
+
+        vocabulary = Vocabulary(read_docs(*docs, settings=settings))
+    reports, descriptions = [], []
+    web_links: dict[str, list[tuple[LintReport, str, int]]] = defaultdict(list)
+    for folder in dict.fromkeys(folder for path in paths for folder in find_skills(path)):
+        report, skill = lint_skill(folder, vocabulary, fix)
+        reports.append(report)
+        with contextlib.suppress(BadInput):  # reported already
+            if skill:
+                descriptions.append((report, skill.main, set(words(skill.description))))
+                for name, url, line in _web_links(skill) if links else ():
+                    web_links[url].append((report, name, line))
+    _report_collisions(descriptions)
+    if web_links:
+        _report_dead_links(web_links, settings or Settings.load())
+    for report in reports:
+        report.findings.sort(key=lambda finding: (finding.file, finding.line))
+    return reports
+
+
+def lint_skill(
+    folder: Path, vocabulary: "Vocabulary | None" = None, fix: bool = False
+) -> tuple[LintReport, Skill | None]:
+    report = LintReport(folder, folder.name)
+    try:
+        skill = Skill.load(folder)
+        text = skill.text(skill.main)
+    except BadInput as error:
+        report.add("SKILL.md", [Problem("unreadable", "error", 1, str(error))])
+        return report, None
+    if fix and (mended := repaired(text)) != text:
+        write_file((folder / skill.main).resolve(), restyled(skill.files[skill.main], mended))
+        report.fixed.append(f"the frontmatter of {skill.main}")
+        skill, text = skill.with_texts({skill.main: mended}), mended
+    report.add(skill.main, frontmatter_problems(text, folder.name))
+    with contextlib.suppress(BadInput):
+        report.name = skill.name
+    if (count := text.count("\n")) > MAX_LINES:
+        report.add(
+            skill.main,
+            [
+                Problem(
+                    "length",
+                    "warning",
+                    MAX_LINES + 1,
+                    f"It has {count} lines; keep it to {MAX_LINES} by moving detail to references/.",
+                )
+            ],
+        )
+    texts = {
+        name: data.decode(errors="replace")
+        for name, data in skill.files.items()
+        if b"\0" not in data[:1000]
+    }
+    for name in skill.files:
+        if name not in skill.markdown_files:
+            report.add(name, secret_problems(texts.get(name, "")))
+            continue
+        try:
+            markdown = skill.text(name)
+        except BadInput as error:
+            report.add(name, [Problem("unreadable", "error", 1, str(error))])
+            continue
+        report.add(name, text_problems(markdown))
+        report.add(name, _broken_links(folder, name, markdown))
+        if vocabulary:
+            report.add(name, _unsourced(markdown, vocabulary))
+    for name in _unlinked(skill, texts):
+        report.add(
+            name,
+            [
+                Problem(
+                    "unlinked-reference",
+                    "warning",
+                    1,
+                    "No other file of the skill names this one, so no agent will open it.",
+                )
+            ],
+        )
+    for name, path in walk_files(folder):
+        if name not in skill.files and not leads_to_public_file(path, folder):
+            report.add(
+                name,
+                [
+                    Problem(
+                        "symlink",
+                        "warning",
+                        1,
+                        "This link is not to a public file of the skill, and is left out of exports.",
+                    )
+                ],
+            )
+    _lint_suite(folder, report)
+    return report, skill
+
+
+def _broken_links(folder: Path, name: str, markdown: str) -> Iterator[Problem]:
+    def fault(target: str) -> str:
+        # Agents resolve a path against the skill's folder, and readers against the file's.
+        places = [
+            posixpath.normpath(posixpath.join(base, target))
+            for base in (posixpath.dirname(name), "")
+        ]
+        existing = [place for place in places if os.path.exists(folder / place)]  # noqa: PTH110
+        if not existing or target.startswith("/"):
+            return "does not exist"
+        inside = [place for place in existing if place != "." and not place.startswith("..")]
+        return (
+            "is internal, and is not exported" if inside and all(map(is_internal, inside)) else ""
+        )
+
+    if any(map(fault, possible_files(markdown))):
+        for target, line in links(markdown):
+            if (path := as_file(target)) and (why := fault(path)):
+                yield Problem("broken-link", "error", line, f"The link's target '{target}' {why}.")
+
+
+def _unlinked(skill: Skill, texts: dict[str, str]) -> list[str]:
+    references = [
+        name
+        for name in skill.markdown_files[1:]
+        if name.lower().startswith(("references/", "reference/"))
+    ]
+
+    def is_named(name: str) -> bool:
+        path = PurePosixPath(name)
+        spellings = [
+            path.name,
+            path.name.replace(" ", "%20"),
+            *[f"{path.parent.name}/"] * (len(path.parts) > 2),
+        ]
+        return any(
+            spelling in text
+            for other, text in texts.items()
+            if other != name
+            for spelling in spellings
+        )
+
+    return [name for name in references if not is_named(name)]
+
+
+def _unsourced(markdown: str, vocabulary: "Vocabulary") -> Iterator[Problem]:
+    for name in vocabulary.ungrounded(markdown):
+        why = (
+            "appears in the docs only as removed or deprecated"
+            if vocabulary.standing(name) == "retired"
+            else "is not in the docs"
+        )
+        yield Problem(
+            "ungrounded",
+            "warning",
+            line_at(markdown, max(markdown.find(name), 0)),
+            f"`{name}` {why}.",
+        )
+
+
+def _lint_suite(folder: Path, report: LintReport) -> None:
+    if not (path := find_suite(folder)):
+        return
+    name, text = path.relative_to(folder).as_posix(), path.read_text("utf-8", errors="replace")
+    report.add(name, secret_problems(text))
+    try:
+        suite = load_suite(path)
+    except BadInput as error:
+        line, _, message = str(error).removeprefix(f"{path}:").partition(": ")
+        report.add(
+            name,
+            [
+                Problem("suite", "error", int(line), message)
+                if line.isdigit()
+                else Problem("suite", "error", 1, str(error))
+            ],
+        )
+        return
+    for position, case in enumerate(suite.cases):
+        if leaks_its_answer(case):
+            message = (
+                f"The prompt of '{case.name}' holds its own answer, so it passes without the skill."
+            )
+            report.add(
+                name,
+                [
+                    Problem(
+                        "leaked-answer",
+                        "warning",
+                        line_of(text, ["cases", position, "prompt"]),
+                        message,
+                    )
+                ],
+            )
+
+
+def _report_collisions(descriptions: list[tuple[LintReport, str, set[str]]]) -> None:
+    libraries: dict[Path, list[tuple[LintReport, str, set[str]]]] = defaultdict(list)
+    for entry in descriptions:
+        libraries[entry[0].path.parent].append(entry)
+    for siblings in libraries.values():
+        nearest: dict[int, tuple[float, str]] = {}
+        for first, second in itertools.combinations(range(len(siblings)), 2):
+            if (shared := overlap(siblings[first][2], siblings[second][2])) >= COLLISION:
+                for own, other in ((first, second), (second, first)):
+                    nearest[own] = max(nearest.get(own, (0, "")), (shared, siblings[other][0].name))
+        for own, (shared, other_name) in nearest.items():
+            report, main, _ = siblings[own]
+            message = f"The description shares {shared:.0%} of its words with that of {other_name}; say what sets them apart."
+            report.add(main, [Problem("description-collision", "warning", 1, message)])
+
+
+def _web_links(skill: Skill) -> Iterator[tuple[str, str, int]]:
+    from .identifiers import prose_of, urls_in
+
+    for name in skill.markdown_files:
+        text = skill.text(name)
+        found = {
+            target: line
+            for target, line in links(text)
+            if target.startswith(("http://", "https://"))
+        }
+        bare = urls_in(re.sub(r"`[^`\n]+`|\]\([^)]*\)", "", prose_of(text)))
+        for url, line in ({url: line_at(text, text.find(url)) for url in bare} | found).items():
+            yield name, url, line
+
+
+def _report_dead_links(
+    places: dict[str, list[tuple[LintReport, str, int]]], settings: Settings
+) -> None:
+    from ..sources.web.link_check import check_links
+
+    for url, (is_dead, why) in check_links(list(places), settings).items():
+        for report, name, line in places[url]:
+            problem = (
+                Problem("dead-link", "error", line, f"{url} is dead: {why}.")
+                if is_dead
+                else Problem(
+                    "unchecked-link", "warning", line, f"{url} could not be checked: {why}."
+                )
+            )
+            report.add(name, [problem])

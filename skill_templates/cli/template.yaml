@@ -1,0 +1,2 @@
+purpose: using the product from the command line
+prefer: language:bash

@@ -1,0 +1,1 @@
+"""Docs to passages, search, and the product catalog."""

@@ -1,0 +1,1 @@
+"""Settings, errors, files and progress: what every other folder needs."""
