@@ -7,10 +7,10 @@ from ..skill_files.identifiers import SHELLS, is_made_up
 from ..skill_files.lint_rules import leaks_its_answer
 from ..skill_files.suite import Case, Expectation
 from ..sources.passages import Code, fenced, slug
+from ..sources.search import words
 from ..support.files import digest
 from ..support.secrets import redact
 from .crew import Crew
-from .entries import compose
 from .knowledge import Knowledge
 from .research.recipes import Recipe
 
@@ -44,15 +44,14 @@ def is_sound(case: Case, vocabulary: Vocabulary) -> bool:
 
 def suits_a_case(recipe: Recipe) -> bool:
     """Short, with one point: a small examiner can ask for all that such an example holds."""
-    if not recipe.example:
-        return recipe.pattern is not None and bool(recipe.lead)
+    if not recipe.example or not (recipe.goal or recipe.lead):
+        return False
     text = recipe.example.text
     if recipe.language in SHELLS:
+        flags = recipe.names[1:]
+        is_plain = not re.search(r"[\n|<>$#]|\.\.\.|://| - ", text) and len(text) < 130
         return (
-            "\n" not in text
-            and 1 <= len(recipe.names) <= 3
-            and len(text) < 130
-            and not re.search(r"\||\.\.\.", text)
+            is_plain and len(recipe.names) in (1, 2) and all(flag in recipe.lead for flag in flags)
         )
     return (
         bool(_explained(recipe))
@@ -75,8 +74,6 @@ def _explained(recipe: Recipe) -> list[str]:
 async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case | None:
     """Code gives the example new values and derives the check; the model only words the request."""
     goal, example = recipe.goal or recipe.lead or recipe.subject, recipe.example
-    if recipe.pattern and (composed := await compose(crew, knowledge, recipe, recipe.pattern)):
-        example = composed[1]
     keys = _key_names(recipe, knowledge.vocabulary)
     if not example or not keys:
         return None
@@ -87,18 +84,28 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
 
     answer = renamed(example.text)
     prompt = await crew.line(
-        "write_case", 260, product=knowledge.title, lead=renamed(goal), code=answer
+        "write_case",
+        260,
+        product=knowledge.title,
+        section=" > ".join(dict.fromkeys([recipe.page.title, recipe.subject])),
+        lead=renamed(goal),
+        code=answer,
     )
     if not prompt or len(prompt) < 25 or re.search(r"(?<!\w)--?[a-z]", prompt):
         return None
-    if any(re.search(r"[_.]", key) and key in prompt for key in keys):
+    gives_it_away = any(re.search(r"[_. ]", key) and key in prompt for key in keys)
+    numbers = re.findall(r"(?<![\w.])\d[\d.]*\d", answer) if example.language in SHELLS else []
+    is_incomplete = example.language in SHELLS and not all(
+        value in prompt for value in [*fresh.values(), *numbers]
+    )
+    point = set(words(re.sub(r"`[^`]*`", "", renamed(goal))))
+    if gives_it_away or is_incomplete or len(point & set(words(prompt))) < min(len(point) / 2, 3):
         return None
     if knowledge.title.lower() not in prompt.lower():
         prompt = f"I am using {knowledge.title}. {prompt}"
     prompt += _form(example, keys[0], prompt, knowledge)
     if example.language in SHELLS:
-        given = [value for value in fresh.values() if value in prompt]
-        patterns = [_command_pattern(keys, given, knowledge.vocabulary)]
+        patterns = [_command_pattern(keys, list(fresh.values()), knowledge.vocabulary)]
     else:
         patterns = [_code_pattern(key, example.language) for key in keys]
     case = Case(

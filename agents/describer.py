@@ -26,6 +26,22 @@ def is_acceptable(description: str, knowledge: Knowledge) -> bool:
     )
 
 
+async def kind_of_product(crew: Crew, knowledge: Knowledge) -> str | None:
+    """Such as 'an in-memory data store'."""
+    introduction = (
+        f"{knowledge.introduction.heading[0]}. {first_paragraph(knowledge.introduction)[:300]}"
+    )
+    line = await crew.line("name_product", 120, product=knowledge.title, introduction=introduction)
+    kind = re.split(r",| (?:with|that|which|written|in|built)\b", line or "")[0].rstrip(".")
+    kind = re.sub(r"(?i)\b(?:extremely|very|fast|powerful|simple|modern|efficient) ", "", kind)
+    article, _, rest = kind.partition(" ")
+    return (
+        f"{'an' if rest[0].lower() in 'aeiou' else 'a'} {rest}"
+        if article in ("A", "An") and rest
+        else None
+    )
+
+
 async def describe(
     crew: Crew,
     knowledge: Knowledge,
@@ -55,13 +71,7 @@ async def describe(
         )
         if reply and is_acceptable(text := " ".join(reply.description.split()), knowledge):
             return text
-    kind = await crew.line(
-        "name_product",
-        90,
-        product=knowledge.title,
-        introduction=introduction[:300],
-        topics=topics[:4],
-    )
+    kind = await kind_of_product(crew, knowledge)
     for what in (kind, None):
         if is_acceptable(
             text := _assembled(knowledge, what, topics, missed, bool(false)), knowledge
@@ -79,7 +89,9 @@ def _assembled(
 ) -> str:
     title = knowledge.title
     listed, room = [], SMALL_TOPICS_CHARS
-    for topic in dict.fromkeys(re.split(r"[;:]", topic.replace("`", ""))[0] for topic in topics):
+    for topic in dict.fromkeys(
+        re.split(r"[;:(]", topic.replace("`", ""))[0].strip() for topic in topics
+    ):
         if len(topic) <= room:
             listed.append(
                 topic[0].lower() + topic[1:]
@@ -96,7 +108,7 @@ def _assembled(
     ]
     names = list({name.lower(): name for name in [*knowledge.programs, title, *signs[:4]]}.values())
     mentions = ", ".join(names[:-1]) + " or " * (len(names) > 1) + names[-1]
-    what = f", {kind[0].lower()}{kind[1:].rstrip('.')}" if kind else ""
+    what = f", {kind}" if kind else ""
     when = f"Use when the user mentions {mentions}" + (
         f", for any question or error about {title}." if missed else "."
     )

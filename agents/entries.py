@@ -15,12 +15,16 @@ from ..sources.untrusted import addresses_the_agent
 from .crew import Crew
 from .knowledge import Knowledge
 from .research.api import declared_type
-from .research.recipes import CONNECTIVE, MAX_LEAD, Recipe
+from .research.recipes import Recipe
+from .research.wording import CONNECTIVE, MAX_LEAD
 
 CONFIRM = "Ask for confirmation first: this deletes or overwrites data."
 _DESTRUCTIVE = re.compile(
     r"(?m)(?:^|;\s*)(?:DROP|TRUNCATE|DELETE)\s|\bLOAD DATA OVERWRITE\b|\brm -\w*[rf]|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
     r"|\.(?:delete|drop|purge)_\w+\(|\s--replace\b"
+)
+_POINTS_ELSEWHERE = re.compile(
+    r"(?i)\b(?:following|above|below|previous)\b|^[^.]*\b(?:this|these|that) (?:behaviou?r|case|option|setting)"
 )
 _FLOURISH = re.compile(
     r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command|statement|query)$"
@@ -92,17 +96,15 @@ async def write_entry(
         note = "" if recipe.goal else _directive(recipe, knowledge.vocabulary)
     else:
         note = _sentence(recipe.lead, knowledge.title)
-        if not code and "following" in note:
+        if not code and _POINTS_ELSEWHERE.search(note):
             return None
         own = [
             name for name in recipe.names if name in recipe.features or name[0] == "-"
         ] or sorted(recipe.features)
         told = [name for name in own if name in recipe.lead] or own
-        task = (
-            f"{recipe.subject}: `{told[-1]}`"
-            if told and told[-1] not in recipe.subject
-            else recipe.subject
-        )
+        subject = recipe.full_subject
+        task = f"{subject}: `{told[-1]}`" if told and told[-1] not in subject else subject
+        note = "" if code and _POINTS_ELSEWHERE.search(note) else note
     if (kind := declared_type(recipe.passage) if recipe.is_api else "") and kind not in (
         "bool",
         "int",
@@ -116,8 +118,15 @@ async def write_entry(
 
 def _sentence(lead: str, title: str) -> str:
     """A lead-in without the words that tie it to its place in the docs."""
-    text = re.sub(r"(?i)^the (?:following|next) (?=\w)", "This ", CONNECTIVE.sub("", lead))
-    if not text or text[-1] not in ".:" and len(text) >= MAX_LEAD:
+    text = re.sub(
+        r"(?i)^the (?:following|next) (?=\w+[^s\W] \w+s )", "This ", CONNECTIVE.sub("", lead)
+    )
+    if (
+        re.search(r"\b(?:to|with|like|as|is|use|run):$", text)
+        or not text
+        or text[-1] not in ".:"
+        and len(text) >= MAX_LEAD
+    ):
         return ""
     text = (
         re.sub(r"(?i)[,.]? *\(?\b(?:for example|e\.g\.|as follows),?:?$", "", text).rstrip(".:, ")
@@ -160,7 +169,9 @@ def _faithful(task: str, recipe: Recipe, knowledge: Knowledge) -> str:
         for name in names
         if name not in ("SQL", "Python", "JSON", "API", "URL", "ID")
     )
-    is_about_it = set(words(task)) & set(words(said))
+    # Its verb may be a synonym, but what it acts on should be the docs' own.
+    objects = set(words(task.partition(" ")[2])) - set(words("specific specified new existing"))
+    is_about_it = objects and len(objects & set(words(said))) >= 0.75 * len(objects)
     return (
         task
         if is_about_it and not invents_a_name and not objections(task, knowledge.vocabulary)

@@ -19,13 +19,14 @@ from ..support.settings import Settings
 from ..support.tasks import together
 from .cases import is_sound, suits_a_case, write_case
 from .crew import Crew
-from .knowledge import Knowledge, excerpt, first_paragraph
+from .describer import kind_of_product
+from .knowledge import Knowledge, excerpt
 from .research.recipes import Recipe
 from .research.topics import Topic
 
 UNCOVERED_SHARE = 0.15
 """Of test cases, those on topics that the skill leaves out."""
-MOST_WAVES = 4
+MOST_WAVES = 5
 DOCS_PER_TOPIC = 40_000
 SAME_PROMPT = 0.8
 
@@ -75,7 +76,7 @@ class Examiner:
     ) -> Suite:
         """New cases and triggers, none like an existing one, each with its split."""
         uncovered = round(wanted.get("test", 0) * UNCOVERED_SHARE)
-        left_out = self._knowledge.left_out(list(topics))[: 8 * uncovered]
+        left_out = self._knowledge.left_out(list(topics))[: 12 * uncovered]
         write = self._by_recipe if self._crew.is_small else self._by_topic
         total = sum(wanted.values())
         covered, outside, prompts = await together(
@@ -131,11 +132,18 @@ class Examiner:
         """Three cases or so per topic: a small solver takes many seconds to read each reference."""
         asked = Counter(case.source for case in self._existing.cases)
         pools = [
-            sorted(filter(suits_a_case, topic.recipes), key=lambda r: asked[r.passage.source])
+            sorted(
+                filter(suits_a_case, topic.recipes),
+                key=lambda r: (asked[r.passage.source], not r.goal),
+            )
             for topic in topics
         ]
+        pools = [
+            pool[start :: math.ceil(len(pool) / 8)]
+            for pool in pools
+            for start in range(math.ceil(len(pool) / 8))
+        ]
         width = max(math.ceil(count / 3), 1)
-        pools = [pool for pool in pools if pool]
         queue: list[Recipe] = [
             recipe
             for group in (pools[:width], pools[width:])
@@ -251,7 +259,7 @@ class Examiner:
                 "name_rivals",
                 80,
                 product=knowledge.title,
-                introduction=first_paragraph(knowledge.introduction)[:300],
+                kind=await kind_of_product(crew, knowledge) or "",
             )
             neighbours = [
                 name
@@ -265,6 +273,7 @@ class Examiner:
             if r and "`" not in (r.goal or r.subject)
         ]
         goals = [goal for goal in dict.fromkeys(goals) if not _names_any(goal, own_names)]
+        goals.sort(key=lambda goal: len(goal.split()) < 4)
         asked = [(knowledge.title, goal) for goal in goals[:count]] + list(
             zip(itertools.cycle(neighbours), goals[count : 2 * count] or goals[:count])
         )

@@ -11,9 +11,15 @@ from ..sources.passages import Corpus, Passage, Prose
 from ..sources.retirement import sentences
 from ..sources.search import Index
 from .plan import Plan
+from .research.mining import mine
 from .research.ranking import Ranking
-from .research.recipes import Recipe, mine
+from .research.recipes import Recipe
 from .research.topics import Topic, group
+
+CORE_TITLE = "Common tasks"
+CORE_ENTRY_CHARS = 160
+CORE_DEPTH = 60
+"""SKILL.md takes brief recipes only while few better ones have been passed over."""
 
 
 class Knowledge:
@@ -31,17 +37,39 @@ class Knowledge:
 
     @cached_property
     def candidates(self) -> list[Topic]:
-        """The topics that the code would choose, best first."""
+        """The topics that the code would choose, best first. The first is for SKILL.md itself."""
         plan = self.plan
-        chosen, room, questions = [], plan.topics * plan.room, plan.questions or 2 * plan.recipes
+        core, chosen = Topic([], title=CORE_TITLE, is_essential=True), []
+        room, questions = (
+            plan.topics * (plan.room + plan.main_room // 2),
+            plan.questions or 2 * plan.recipes,
+        )
         for recipe, value in self.ranked[: plan.recipes]:
             # Past the questions, an entry is made of the docs' own words.
             can_be_written = questions > 0 or bool(recipe.goal) or bool(recipe.lead)
-            if room > recipe.size and can_be_written and value > 0.25 * self._typical:
+            if not can_be_written or value < 0.25 * self._typical:
+                continue
+            is_brief = (
+                (recipe.example or recipe.pattern)
+                and recipe.commands < 2
+                and recipe.size <= CORE_ENTRY_CHARS
+            )
+            if is_brief and len(chosen) < CORE_DEPTH and core.size + recipe.size <= plan.main_room:
+                core.recipes.append(recipe)
+            elif room > recipe.size:
                 chosen.append((recipe, value))
                 room -= recipe.size
-                questions -= recipe.question_cost
-        return group(chosen, plan.topics, plan.room)
+            questions -= recipe.question_cost
+        return [core] * bool(core.recipes) + group(chosen, plan.topics, self._room_beside(core))
+
+    def _room_beside(self, core: Topic) -> int:
+        """What SKILL.md does not use of its room, a reference may."""
+        return self.plan.room + (self.plan.main_room - core.size) * bool(self.plan.questions)
+
+    @property
+    def reference_room(self) -> int:
+        core = [topic for topic in self.candidates if topic.title == CORE_TITLE]
+        return self._room_beside(core[0] if core else Topic([]))
 
     def worth_asking_about(self, topics: Sequence[Topic]) -> set[int]:
         """The ids of the best recipes of these topics, as many as a small model has time for."""
@@ -91,7 +119,11 @@ class Knowledge:
         counts = Counter(
             recipe.names[0].split()[0] for recipe in best if recipe.names[0][0].islower()
         )
-        return [name for name, count in counts.most_common(3) if count >= max(3, len(best) // 25)]
+        return [
+            name
+            for name, count in counts.most_common(4)
+            if count >= max(3, len(best) // 25) or name.startswith(self.title.lower())
+        ]
 
     @cached_property
     def python_setup(self) -> str:

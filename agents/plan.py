@@ -15,6 +15,8 @@ class Plan:
     """How many recipes a small writer may be asked about; each costs seconds."""
     room: int
     """The characters of one reference."""
+    main_room: int
+    """Of the tasks in SKILL.md, which an agent has without choosing the right file."""
     longest_example: int
     cases: dict[Split, int]
     triggers: int
@@ -28,14 +30,14 @@ def _cases(dev: int, validation: int, test: int) -> dict[Split, int]:
 
 
 _SMALL = {
-    "low": Plan(6, 70, 28, 1600, 450, _cases(3, 2, 6), 6, 1, 1),
-    "medium": Plan(20, 330, 110, 2500, 560, _cases(7, 5, 12), 12, 1, 2),
-    "high": Plan(20, 400, 400, 2700, 600, _cases(20, 14, 40), 30, 3, 4),
+    "low": Plan(5, 90, 36, 1200, 2000, 450, _cases(3, 2, 6), 6, 1, 1),
+    "medium": Plan(15, 330, 150, 1350, 2300, 560, _cases(7, 5, 12), 12, 1, 2),
+    "high": Plan(20, 400, 400, 1350, 2300, 600, _cases(20, 14, 40), 30, 3, 4),
 }
 _LARGE = {
-    "low": Plan(8, 150, 0, 5000, 1500, _cases(12, 8, 30), 18, 1, 4),
-    "medium": Plan(16, 400, 0, 6000, 1500, _cases(30, 24, 70), 42, 3, 6),
-    "high": Plan(20, 700, 0, 8000, 2500, _cases(50, 40, 120), 60, 5, 10),
+    "low": Plan(8, 150, 0, 5000, 3000, 1500, _cases(12, 8, 30), 18, 1, 4),
+    "medium": Plan(16, 400, 0, 6000, 5000, 1500, _cases(30, 24, 70), 42, 3, 6),
+    "high": Plan(20, 700, 0, 8000, 6000, 2500, _cases(50, 40, 120), 60, 5, 10),
 }
 
 
@@ -47,7 +49,12 @@ def plan_for(gateway: Gateway) -> Plan:
     plan, small = _LARGE[effort], _SMALL[effort]
     if gateway.is_small(roles.solver):
         return replace(
-            plan, room=small.room, cases=small.cases, triggers=small.triggers, rounds=small.rounds
+            plan,
+            room=small.room,
+            main_room=small.main_room,
+            cases=small.cases,
+            triggers=small.triggers,
+            rounds=small.rounds,
         )
     return plan
 

@@ -35,14 +35,19 @@ def candidate_topics(knowledge: Knowledge) -> list[Topic]:
 async def research(crew: Crew, knowledge: Knowledge, purpose: str) -> list[Topic]:
     if crew.is_small:
         topics = candidate_topics(knowledge)
-        labels = list(dict.fromkeys(topic.label for topic in topics[:8]))
+        labels = [topic.label for topic in topics[1:9]]
         first = (
-            await crew.choice("choose_essential", labels, product=knowledge.title, labels=labels)
+            await crew.choice(
+                "choose_essential",
+                list(dict.fromkeys(labels)),
+                product=knowledge.title,
+                labels=labels,
+            )
             if labels[1:]
             else None
         )
-        for topic in [*topics[:2], *(topic for topic in topics if topic.label == first)][:3]:
-            topic.is_essential = True
+        if first in labels and len((chosen := topics[1 + labels.index(first)]).recipes) > 1:
+            topics[0].recipes.append(chosen.recipes.pop(0))
         return topics
     candidates = _finer_candidates(knowledge)
     outline = await crew.typed(

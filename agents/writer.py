@@ -1,12 +1,14 @@
 """The writer turns topics into a skill. It sees the docs, and never a case."""
 
+import itertools
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
 
-from ..skill_files.identifiers import urls_in
+from ..skill_files.identifiers import SHELLS, urls_in
 from ..skill_files.provenance import Citations
 from ..skill_files.sections import KEEP, file_sections, sections
 from ..skill_files.skill import Skill, description_lines
@@ -15,6 +17,7 @@ from ..sources.formats.code import code_block
 from ..sources.formats.macros import split_frontmatter
 from ..sources.passages import Passage, slug
 from ..sources.retirement import is_about_changes
+from ..sources.search import words
 from ..support.errors import Unavailable
 from ..support.progress import Stage
 from ..support.tasks import together
@@ -22,12 +25,13 @@ from ..support.yaml_files import dump_yaml
 from .crew import Crew
 from .describer import describe
 from .entries import Entry, is_well_formed, objections, write_entry
-from .knowledge import Knowledge, excerpt
+from .knowledge import CORE_TITLE, Knowledge, excerpt
 from .research.recipes import Recipe
 from .research.topics import Topic
 
 DOCS_PER_TOPIC = 60_000
 MOST_WARNINGS = 4
+SCOPE_CHARS = 30
 _SETUP = re.compile(r"(?i)^(?:install(?:ation|ing)?|set ?up)\b")
 
 
@@ -99,13 +103,12 @@ async def write_chapters(
 
     written = await together(map(all_of, topics))
     chapters = [
-        Chapter(t, t.label, _fitted(entries, knowledge))
+        Chapter(t, t.label, _fitted(entries, knowledge, t.title == CORE_TITLE))
         for t, entries in zip(topics, written, strict=True)
         if entries
     ]
-    await together(
-        (_name(crew, knowledge, chapter) for chapter in chapters), "Naming topics" * crew.is_small
-    )
+    labels = [chapter.title for chapter in chapters]
+    await together(_name(crew, knowledge, chapter, labels) for chapter in chapters)
     paths = set(taken)
     for chapter in chapters:
         stems = [chapter.topic.label.rpartition(".")[2] or chapter.topic.label, chapter.title]
@@ -128,12 +131,15 @@ async def write_chapters(
     return chapters
 
 
-def _fitted(entries: list[Entry], knowledge: Knowledge) -> list[Entry]:
+def _fitted(entries: list[Entry], knowledge: Knowledge, is_core: bool) -> list[Entry]:
     """Without repeats, and within a reference's room."""
     kept: list[Entry] = []
-    room = knowledge.plan.room
+    room = knowledge.plan.main_room if is_core else knowledge.reference_room
     for entry in entries:
         if any(entry.code and other.code == entry.code for other in kept):
+            continue
+        named = re.search(r"`([^`]+)`$", entry.task)
+        if not entry.code and named and any(named[1] in other.markdown() for other in kept):
             continue
         if twin := next(
             (other for other in kept if other.task.lower() == entry.task.lower()), None
@@ -146,7 +152,9 @@ def _fitted(entries: list[Entry], knowledge: Knowledge) -> list[Entry]:
             if not own:
                 continue
             entry = replace(entry, task=f"{entry.task} (`{own[0]}`)")
-        if len(entry.markdown()) > room and entry.code:
+        if entry.code and (
+            len(entry.markdown()) > room or (is_core and not entry.task.endswith("`"))
+        ):
             entry = replace(entry, note="")
         if len(entry.markdown()) <= room or not kept:
             kept.append(entry)
@@ -154,13 +162,14 @@ def _fitted(entries: list[Entry], knowledge: Knowledge) -> list[Entry]:
     return kept
 
 
-async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter) -> None:
+async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter, labels: list[str]) -> None:
+    """A topic goes by its main page's title, unless that is a module's name or another topic's too."""
     topic = chapter.topic
-    title, scope = topic.title, topic.scope
-    if not title:
-        per_page = {entry.passages[0].page: entry for entry in reversed(chapter.entries[:12])}
-        sample = [*chapter.entries[:3], *reversed(per_page.values()), *chapter.entries[3:]]
-        tasks = list(dict.fromkeys(entry.task.partition(": `")[0][:60] for entry in sample))[:6]
+    title, scope = topic.label, topic.scope or _scope(chapter, knowledge)
+    if not topic.title and (labels.count(title) > 1 or re.fullmatch(r"\w+(?:\.\w+)+", title)):
+        tasks = list(
+            dict.fromkeys(entry.task.partition(": `")[0][:60] for entry in chapter.entries)
+        )[:6]
         title = await crew.line("name_topic", 90, tasks=tasks) if tasks[1:] else tasks[0]
     plain = re.sub(r"[\[\]]", "", " ".join((title or "").split())).rstrip(".")
     chapter.title = (
@@ -169,6 +178,29 @@ async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter) -> None:
         else topic.passages[0].heading[0]
     )
     chapter.scope = "" if objections(scope, knowledge.vocabulary) else " ".join(scope.split())
+
+
+def _scope(chapter: Chapter, knowledge: Knowledge) -> str:
+    """The commands, statements or calls that the file shows most."""
+    written = {entry.code.text for entry in chapter.entries if entry.code}
+    counts: Counter[str] = Counter()
+    for place, recipe in enumerate(chapter.topic.recipes):
+        if recipe.language in SHELLS:
+            names = [name for name in recipe.names[:1] if name.split()[0] in knowledge.programs]
+        else:
+            names = (
+                sorted(recipe.features, key=lambda name: (-len(name), name))[:1]
+                if recipe.example and recipe.example.text in written
+                else []
+            )
+        for name in names:
+            counts[name] += 100 - place
+    names, room = [], SCOPE_CHARS
+    for name, _ in counts.most_common():
+        if len(name) <= room and not {*words(name)} <= {*words(chapter.title)}:
+            names.append(name)
+            room -= len(name) + 2
+    return ", ".join(names)
 
 
 async def _write_from_pages(crew: Crew, knowledge: Knowledge, topic: Topic) -> list[Entry]:
@@ -246,7 +278,7 @@ async def write_skill(
             "Choose a stronger --model.",
         )
     entries = [entry for chapter in chapters for entry in chapter.entries]
-    setup, tasks = _promote(chapters, knowledge, template, crew.is_small)
+    setup, tasks = _promote(chapters, knowledge, template)
     chapters = [chapter for chapter in chapters if chapter.entries]
     references = {
         chapter.path: render_chapter(chapter, knowledge, template) for chapter in chapters
@@ -293,49 +325,34 @@ def _other_fields(frontmatter: str) -> str:
 
 
 def _promote(
-    chapters: list[Chapter], knowledge: Knowledge, template: Template, is_small: bool
+    chapters: list[Chapter], knowledge: Knowledge, template: Template
 ) -> tuple[list[Entry], list[Entry]]:
     """Moves what most tasks need from the references into SKILL.md: set-up, and the commonest tasks."""
-    if (
-        sum(len(entry.markdown()) for chapter in chapters for entry in chapter.entries)
-        <= knowledge.plan.room
-    ):
-        wanted = [entry for chapter in chapters for entry in chapter.in_reading_order(knowledge)]
-    elif template.options.in_order:
+    everything = [entry for chapter in chapters for entry in chapter.in_reading_order(knowledge)]
+    essential = [chapter for chapter in chapters if chapter.topic.is_essential]
+    if sum(len(entry.markdown()) for entry in everything) <= knowledge.plan.room:
+        wanted = everything
+    elif template.options.in_order or chapters[0].topic.title == CORE_TITLE:
         wanted = chapters[0].in_reading_order(knowledge)
     else:
-        room = knowledge.plan.room // (6 if is_small else 2)
-        examples = [entry for chapter in chapters for entry in chapter.entries if entry.code]
-        opening = [
-            entry
-            for entry in examples
-            if entry.code
-            and knowledge.python_setup
-            and knowledge.is_library
-            and entry.code.text.startswith(knowledge.python_setup.partition("\n")[0])
-        ]
-        essential = [
-            [
-                entry
-                for entry in chapter.in_reading_order(knowledge)
-                if entry in chapter.entries[:4] and entry.code
-            ]
-            for chapter in chapters
-            if chapter.topic.is_essential
-        ]
-        turns = [
-            entry
-            for place in range(1 if is_small else 3)
-            for entries in essential
-            for entry in entries[place : place + 1]
-        ]
-        wanted = []
-        for entry in dict.fromkeys(
-            [*sorted(opening, key=lambda entry: knowledge.places[entry.passages[0].id])[:1], *turns]
+        wanted, room = [], knowledge.plan.main_room
+        for row in itertools.zip_longest(
+            *(chapter.entries[: len(chapter.entries) // 2] for chapter in essential)
         ):
-            if len(entry.markdown()) <= room or not wanted:
-                wanted.append(entry)
-                room -= len(entry.markdown())
+            for entry in filter(None, row):
+                if (room := room - len(entry.markdown())) >= 0:
+                    wanted.append(entry)
+        wanted = [entry for entry in everything if entry in wanted]
+    # A library's calls make no sense without the example that imports it and makes its client.
+    opening = [
+        entry
+        for entry in everything
+        if entry.code
+        and knowledge.is_library
+        and knowledge.python_setup
+        and knowledge.python_setup in entry.code.text
+    ]
+    wanted = list(dict.fromkeys([*opening[:1], *wanted]))
     for chapter in chapters:
         chapter.entries = [entry for entry in chapter.entries if entry not in wanted]
     setup = [

@@ -1,19 +1,14 @@
 """The `skillforge` command. Commands import their work when run, so that --help is quick."""
 
-import os
-import signal
 import sys
-import threading
 from typing import Annotated
 
 import typer
 
 from ..support.errors import BadInput, SkillforgeError, Unavailable
 from . import authoring, checking, information, library, measuring
+from .interrupts import interruptible
 from .output import print_json, say
-
-INTERRUPTED = 130
-SECONDS_TO_TIDY_UP = 5
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -60,29 +55,11 @@ def _root(
     """Writes Agent Skills from a product's docs, measures them, and keeps them fresh."""
 
 
-def _interrupt(*_: object) -> None:
-    os.write(
-        2,
-        b"\x1b[?25h" * sys.stderr.isatty()
-        + b"\nInterrupted. Run the same command to go on where it stopped.\n",
-    )
-    # Every write is atomic, so a download or a request that will not stop need not be waited for.
-    deadline = threading.Timer(SECONDS_TO_TIDY_UP, os._exit, [INTERRUPTED])
-    deadline.daemon = True
-    deadline.start()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.excepthook = sys.unraisablehook = lambda *_: None
-    import logging
-
-    logging.disable()
-    raise SystemExit(INTERRUPTED)
-
-
 def main() -> None:
-    signal.signal(signal.SIGINT, _interrupt)
     try:
         try:
-            app(prog_name="skillforge")
+            with interruptible():
+                app(prog_name="skillforge")
         except OSError as error:
             kind = (
                 BadInput

@@ -13,6 +13,7 @@ from ..skill_files.skill import Skill
 from ..support.errors import BadInput
 from ..support.files import read_text
 from .display import Display
+from .interrupts import interruptible
 from .output import print_diff, say
 
 
@@ -29,7 +30,8 @@ def terminal_reviewer(display: Display) -> Reviewer:
         say(f"\n{proposal.summary}", bold=True)
         print_diff(proposal.after.diff_from(proposal.before))
         say(f"Measured: {proposal.effect}")
-        decision = _ask(proposal)
+        with interruptible(at_once=True):
+            decision = _ask(proposal)
         display.start()
         return decision
 

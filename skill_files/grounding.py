@@ -200,6 +200,17 @@ class Vocabulary:
             and _SUBCOMMAND.fullmatch(words[size])
         }
 
+    def takes_a_value(self, flag: str) -> bool:
+        """Whether the docs ever write it with one."""
+        with_value = re.compile(
+            rf"{re.escape(flag)}(?:=|` option)|`[^`\n]{{0,60}}{re.escape(flag)} [^`-][^`\n]{{0,60}}`"
+        )
+        return any(with_value.search(passage.text) for passage in self.passages_with(flag))
+
+    def takes_operands(self, command: str) -> bool:
+        with_operand = re.compile(rf"(?m)(?:^|`){re.escape(command)} [^`\s-]")
+        return any(with_operand.search(passage.text) for passage in self.passages_with(command))
+
     def takes_global_flags(self, program: str) -> bool:
         return sum(path.startswith(f"{program} ") for path in self._command_paths) > 2
 

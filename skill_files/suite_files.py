@@ -65,7 +65,7 @@ def _as_own_format(data: Any, path: Path) -> Any:
         expected = entry.get("expected_output")
         cases.append(
             {
-                "name": str(entry.get("name") or entry.get("id") or number),
+                "name": str(entry.get("name") or entry.get("id", number)),
                 "prompt": prompt,
                 "expectations": [_fact_text(fact) for fact in facts]
                 or ([f"The answer fits this: {expected}"] if expected else []),

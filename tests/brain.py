@@ -199,7 +199,7 @@ class Brain:
         return f"Tasks on a {asked.last.split()[2]}" if asked.last.split()[2:] else "Other tasks"
 
     def write_case(self, asked):
-        goal, *_, code = asked.last.splitlines()
+        _, goal, *_, code = asked.last.splitlines()
         return f"With acme, {goal.lower()}. It is called {[*code.split(), '', '', '', 'x'][3]}."
 
     def compose(self, asked):

@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -92,10 +91,8 @@ def cli(monkeypatch, capsys):
 
     def run(*arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["skillforge", *map(str, arguments)])
-        handler = signal.getsignal(signal.SIGINT)
         with pytest.raises(SystemExit) as stop:
             main()
-        signal.signal(signal.SIGINT, handler)
         ran = Ran(stop.value.code or 0, *capsys.readouterr())
         assert "Traceback" not in ran.err
         assert status is None or ran.status == status, ran.out[-2000:] + ran.err[-2000:]

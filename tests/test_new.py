@@ -164,7 +164,7 @@ def test_an_unchanged_rerun_makes_no_call(cli, model, built, snapshot):
     ],
 )
 def test_templates(cli, model, template, heading):
-    acme.write_docs(Path("docs"), [f"{noun}{number}" for noun in acme.NOUNS for number in "ab"])
+    acme.write_docs(Path("docs"), [f"{noun}{number}" for noun in acme.NOUNS for number in "abc"])
     cli(*NEW, "--template", template)
     main = Path("outputs/acme/SKILL.md").read_text()
     assert f"## {heading}" in main

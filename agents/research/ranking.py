@@ -42,6 +42,7 @@ class Ranking:
             if name not in (*SHELLS, *CONFIGS, "sql")
         ]
         self._main_language = programming[0] if programming else ""
+        self._recurrences: dict[str, float] = {}
         self._in_focus: set[int] = set()
         if focus:
             index = Index(
@@ -64,7 +65,9 @@ class Ranking:
             if heap and value < -heap[0][0]:
                 heapq.heappush(heap, (-value, place))
             elif value > 0:
-                taught.update([*recipe.features, *_places(recipe), _content(recipe)])
+                taught.update(
+                    {*recipe.features, _command(recipe), *_places(recipe), _content(recipe)}
+                )
                 result.append((recipe, value))
         return result
 
@@ -75,6 +78,11 @@ class Ranking:
             (self._recurrence(feature) for feature in recipe.features if not taught[feature]),
             reverse=True,
         )
+        command = _command(recipe)
+        if recipe.features == {command}:
+            gains = [gain * 0.6 for gain in gains]
+        elif command and not taught[command]:  # its commonest use introduces a command best
+            gains = [gain + 0.3 * self._recurrence(command) for gain in gains[:1]] + gains[1:]
         page, section = (taught[place] for place in _places(recipe))
         # One new thing per example is the ideal; a pile of them is not worth their sum.
         new = sum(gain * 0.15**order for order, gain in enumerate(gains))
@@ -83,14 +91,29 @@ class Ranking:
         )
 
     def _recurrence(self, feature: str) -> float:
-        name = feature.rpartition(" ")[2] if " -" in feature else feature
-        mentions = self._vocabulary.passages_with(name)
-        pages = len({passage.page for passage in mentions}) if len(name) > 2 else 1
-        return (
-            0.3
-            + 0.25 * math.log(min(len(mentions), 12) + 1)
-            + 0.3 * math.log(min(pages, 8) + self._feature_pages[feature] + 1)
-        )
+        """Docs come back to what users need most. A flag counts where it stands with its command."""
+        if feature not in self._recurrences:
+            command, _, last = feature.rpartition(" ")
+            is_option = bool(command) and (not last[0].isalpha() or last.endswith("+"))
+            mentions = self._vocabulary.passages_with(command if is_option else feature)
+            breadth = 0.0
+            if is_option:
+                breadth = math.log(1 + len({passage.page for passage in mentions}))
+                together = re.compile(
+                    rf"{re.escape(command)}\b.*{re.escape(last)}"
+                    if last[0] != "-"
+                    else rf"(?<![\w-]){re.escape(last)}(?![\w-])"
+                )
+                mentions = [passage for passage in mentions if together.search(passage.text)]
+            weights = {passage.page: self._pages[passage.page] for passage in mentions}
+            spread = min(sum(weights.values()), 8) + self._feature_pages[feature]
+            self._recurrences[feature] = (
+                0.1
+                + 0.2 * math.log(min(len(mentions), 12) + 1)
+                + 0.35 * math.log(spread + 1)
+                + 0.08 * breadth
+            )
+        return self._recurrences[feature]
 
     def _prior(self, recipe: Recipe) -> float:
         prior = (
@@ -117,7 +140,12 @@ class Ranking:
                     recipe.passage.text.partition(recipe.example.text[-12:])[2][:40]
                 )
             )
-            prior *= (0.75 if is_template else 1) * 0.92 ** min(max(len(recipe.features) - 2, 0), 5)
+            prior *= (0.75 if is_template else 1) * 0.88 ** min(_extras(recipe), 5)
+            prior *= (
+                1
+                if any(recipe.example.text[:15] in code.text for code in recipe.passage.code)
+                else 0.85
+            )
             prior *= 0.6 if _UNSTABLE.search(recipe.example.text) else 1
             prior *= 1.2 if self._shows_its_subject(recipe) else 1
         else:
@@ -138,8 +166,8 @@ class Ranking:
 
     def _fit(self, recipe: Recipe) -> float:
         """How much the example is about this product, in a language that its users write."""
-        if not recipe.features:
-            return 0.4
+        if not any(recipe.features):
+            return 0.2
         if not recipe.language or recipe.is_api:
             return 1
         if recipe.language not in (*SHELLS, *CONFIGS, "sql", self._main_language):
@@ -173,10 +201,27 @@ class Ranking:
         return weight * (1.6 if is_entry_point and "(" in signature else 1)
 
 
+def _extras(recipe: Recipe) -> int:
+    """What an example holds beside its point."""
+    if recipe.language not in SHELLS:
+        return max(len(recipe.features) - 2, 0)
+    flags = sum(name[0] == "-" for name in recipe.names)
+    return (
+        flags
+        - any(" -" in feature for feature in recipe.features)
+        + 3 * max(recipe.commands - 1, 0)
+    )
+
+
+def _command(recipe: Recipe) -> str:
+    is_shell = recipe.language in SHELLS and recipe.names and recipe.names[0][0] != "-"
+    return recipe.names[0] if is_shell else ""
+
+
 def _program(recipe: Recipe) -> str:
     """The command that an example runs, or the package that it imports."""
     if recipe.language in SHELLS:
-        return recipe.names[0].split()[0] if recipe.names else ""
+        return _command(recipe).partition(" ")[0]
     imported = recipe.example and re.search(
         r"(?m)^(?:from (\w+)[\w.]* import|import (\w+))", recipe.example.text
     )

@@ -1,7 +1,8 @@
 """`agent` and `inline`: progressive disclosure in a conversation, with no sandbox."""
 
+import functools
 import posixpath
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from inspect_ai.model import ChatMessageTool
@@ -10,6 +11,7 @@ from inspect_ai.tool import ToolCall, ToolInfo, ToolParam, ToolParams
 from ...models.faults import ModelFault
 from ...models.requests import Reply, Request, messages_of
 from ...skill_files.skill import Skill
+from ...sources.search import Index
 from ...support.prompts import render_prompt
 from ..arms import Attempt, Job
 from .competitors import everyday
@@ -19,8 +21,10 @@ MAX_TURNS = 12
 MAX_FILE_CHARS = 100_000
 SMALL_MODEL_CHARS = 12_000
 """Of one file; two fit into the embedded model's context."""
+SEARCH_HITS = 3
+_index = functools.lru_cache(maxsize=8)(Index)
 NONE = "none"
-_ONE_CODE_BLOCK = r'root ::= "\n"? "```" [a-z]* "\n" ([^`] | "`" [^`] | "``" [^`])+ "```"'
+_ONE_CODE_BLOCK = r'root ::= "\n"? "```" [a-z]* "\n" ([^`] | "`" [^`])+ "```" "\n"{0,2}'
 
 
 def _tool(name: str, description: str, **parameters: str) -> ToolInfo:
@@ -98,16 +102,10 @@ class _Conversation:
         loaded = []
         if skill and self.attempt.loaded:
             loaded.append(skill.body[:SMALL_MODEL_CHARS])
-            files = {PurePosixPath(name).name: name for name in skill.references}
-            if files:
-                prompt = self._prompt("choose_reference", body=loaded[0])
-                chosen = (
-                    (await self._ask(prompt, 60, choices=list(files))).text
-                    if len(files) > 1
-                    else next(iter(files))
-                )
-                self.attempt.opened = [files[chosen]]
-                loaded.append(skill.text(files[chosen])[:SMALL_MODEL_CHARS])
+            if skill.references:
+                chosen = await self._choose_reference(skill, loaded[0])
+                self.attempt.opened = [chosen]
+                loaded.append(skill.text(chosen)[:SMALL_MODEL_CHARS])
         wants_code = all(expectation.is_pattern for expectation in case.expectations)
         prompt = self._prompt(
             "solve", offered=[], loaded=loaded, form="code" if wants_code else "brief"
@@ -117,6 +115,16 @@ class _Conversation:
                 prompt, 300 if wants_code else 500, grammar=_ONE_CODE_BLOCK * wants_code
             )
         ).text
+
+    async def _choose_reference(self, skill: Skill, body: str) -> str:
+        """An agent would search the folder, or try a second file. This model picks from a search's hits."""
+        files = skill.references
+        index = _index(tuple(skill.text(name) for name in files))
+        hits = [files[place] for place in index.best(self._job.prompt, SEARCH_HITS)] or files
+        if len(hits) == 1:
+            return hits[0]
+        prompt = self._prompt("choose_reference", body=body, hits=hits)
+        return (await self._ask(prompt, 60, choices=hits)).text
 
     async def by_tools(self) -> None:
         skill = self._skill

@@ -91,6 +91,11 @@ def _is_hidden(node: LexborNode) -> bool:
     return attributes.get("role") != "tabpanel" and not re.search(r"\btab(?!le)", classes)
 
 
+def _is_inline_code(node: LexborNode) -> bool:
+    is_literal = node.tag == "span" and node.attributes.get("class") == "docutils literal"
+    return is_literal or node.tag in ("code", "tt", "kbd")
+
+
 def _remove(root: LexborNode, selector: str) -> None:
     for node in reversed(root.css(selector)):
         if node != root:
@@ -130,7 +135,7 @@ class _Walker:
             self._flush()
             if (text := _preformatted(node)).strip():
                 self.document.blocks.append(code_block(text, _language(node)))
-        elif tag in ("code", "tt", "kbd") and not node.css_first("pre"):
+        elif _is_inline_code(node) and not node.css_first("pre"):
             if text := _preformatted(node).strip():
                 self._words.append(f"`{text}`")
         elif re.fullmatch("h[1-6]", tag):
