@@ -124,8 +124,7 @@ def _sentence(lead: str, title: str) -> str:
     if (
         re.search(r"\b(?:to|with|like|as|is|use|run):$", text)
         or not text
-        or text[-1] not in ".:"
-        and len(text) >= MAX_LEAD
+        or (text[-1] not in ".:" and len(text) >= MAX_LEAD)
     ):
         return ""
     text = (

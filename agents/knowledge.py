@@ -36,31 +36,39 @@ class Knowledge:
         return Ranking(recipes, self.vocabulary, self._prefer, self.focus).ranked()
 
     @cached_property
-    def candidates(self) -> list[Topic]:
-        """The topics that the code would choose, best first. The first is for SKILL.md itself."""
+    def _chosen(self) -> list[tuple[Recipe, float]]:
         plan = self.plan
-        core, chosen = Topic([], title=CORE_TITLE, is_essential=True), []
-        room, questions = (
-            plan.topics * (plan.room + plan.main_room // 2),
-            plan.questions or 2 * plan.recipes,
-        )
+        chosen, room = [], plan.main_room + plan.topics * (plan.room + plan.main_room // 2)
+        questions = plan.questions or 2 * plan.recipes
         for recipe, value in self.ranked[: plan.recipes]:
             # Past the questions, an entry is made of the docs' own words.
             can_be_written = questions > 0 or bool(recipe.goal) or bool(recipe.lead)
-            if not can_be_written or value < 0.25 * self._typical:
-                continue
-            is_brief = (
-                (recipe.example or recipe.pattern)
-                and recipe.commands < 2
-                and recipe.size <= CORE_ENTRY_CHARS
-            )
-            if is_brief and len(chosen) < CORE_DEPTH and core.size + recipe.size <= plan.main_room:
-                core.recipes.append(recipe)
-            elif room > recipe.size:
+            if can_be_written and value >= 0.25 * self._typical and room > recipe.size:
                 chosen.append((recipe, value))
                 room -= recipe.size
-            questions -= recipe.question_cost
-        return [core] * bool(core.recipes) + group(chosen, plan.topics, self._room_beside(core))
+                questions -= recipe.question_cost
+        return chosen
+
+    @cached_property
+    def candidates(self) -> list[Topic]:
+        """The topics that the code would choose, best first. The first is for SKILL.md itself."""
+        core, rest = Topic([], title=CORE_TITLE, is_essential=True), []
+        for recipe, value in self._chosen:
+            is_brief = recipe.language and recipe.commands < 2 and recipe.size <= CORE_ENTRY_CHARS
+            if (
+                is_brief
+                and len(rest) < CORE_DEPTH
+                and core.size + recipe.size <= self.plan.main_room
+            ):
+                core.recipes.append(recipe)
+            else:
+                rest.append((recipe, value))
+        return [core] * bool(core.recipes) + group(rest, self.plan.topics, self._room_beside(core))
+
+    @cached_property
+    def reference_topics(self) -> list[Topic]:
+        """The same recipes for a skill whose SKILL.md is written already."""
+        return group(self._chosen, self.plan.topics, self.plan.room + self.plan.main_room // 3)
 
     def _room_beside(self, core: Topic) -> int:
         """What SKILL.md does not use of its room, a reference may."""

@@ -165,7 +165,7 @@ class Reviser:
         ]:
             spoken = [set(words(text)) for text in [*sentences(passage.prose), passage.heading[-1]]]
             shows_code = any(r.passage is passage for r in recipes) or all(
-                code in passage.text for code in codes
+                f"\n{code}\n" in passage.text or f"`{code}`" in passage.text for code in codes
             )
             # A composed example was never in the docs; it stands while its names and its sentence do.
             is_composed = bool(claims) and all(name in passage.text for name in names)
@@ -183,8 +183,8 @@ class Reviser:
         knowledge = self._knowledge
         if self._is_note(passages):
             return []
-        recipe = self._successor(section, passages)
         if self._crew.is_small:
+            recipe = self._successor(section, passages)
             entry = await write_entry(self._crew, knowledge, recipe) if recipe else None
             return [entry] if entry else []
         nearby = list(
@@ -206,15 +206,7 @@ class Reviser:
                 f"{self._crew.model} gave no usable rewrite of {section.label}.", "Run again."
             )
         entries = [as_entry(written, knowledge, nearby) for written in reply.entries[:2]]
-        sound = [entry for entry in entries if not entry_problems(entry, knowledge)]
-        if (
-            entries
-            and not sound
-            and recipe
-            and (entry := await write_entry(self._crew, knowledge, recipe, may_ask=False))
-        ):
-            return [entry]
-        return sound
+        return [entry for entry in entries if not entry_problems(entry, knowledge)]
 
     def _successor(self, section: Section, passages: list[Passage]) -> Recipe | None:
         """The docs' nearest recipe that the skill does not have yet."""
@@ -270,7 +262,7 @@ class Reviser:
         topics += (
             [
                 topic
-                for topic in knowledge.candidates
+                for topic in knowledge.reference_topics
                 if topic.recipes[0].page.origin in sources_gained
             ]
             if sources_gained

@@ -103,7 +103,7 @@ async def write_chapters(
 
     written = await together(map(all_of, topics))
     chapters = [
-        Chapter(t, t.label, _fitted(entries, knowledge, t.title == CORE_TITLE))
+        Chapter(t, t.label, _fitted(entries, knowledge, t))
         for t, entries in zip(topics, written, strict=True)
         if entries
     ]
@@ -131,10 +131,15 @@ async def write_chapters(
     return chapters
 
 
-def _fitted(entries: list[Entry], knowledge: Knowledge, is_core: bool) -> list[Entry]:
+def _fitted(entries: list[Entry], knowledge: Knowledge, topic: Topic) -> list[Entry]:
     """Without repeats, and within a reference's room."""
     kept: list[Entry] = []
-    room = knowledge.plan.main_room if is_core else knowledge.reference_room
+    is_core = topic.title == CORE_TITLE
+    room = (
+        knowledge.plan.main_room
+        if is_core
+        else max(knowledge.reference_room, topic.size * bool(knowledge.plan.questions))
+    )
     for entry in entries:
         if any(entry.code and other.code == entry.code for other in kept):
             continue

@@ -71,4 +71,4 @@ def stored_name(name: str) -> str:
         f"{EMBEDDED}/{os.path.basename(choice)}"
         if is_embedded(name) and choice[0] in "/~."
         else name
-    )  # noqa: PTH119
+    )

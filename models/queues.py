@@ -1,10 +1,10 @@
 """The order and the pace in which calls reach a model."""
 
 import asyncio
-import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from os.path import commonpath
 
 
 class PrefixQueue:
@@ -45,7 +45,7 @@ class PrefixQueue:
             return
         called = max(
             waiting,
-            key=lambda called: len(os.path.commonprefix([self._last, self._waiting[called]])),
+            key=lambda called: len(commonpath([self._last, self._waiting[called]])),
         )
         self._last = self._waiting.pop(called)
         called.set_result(None)

@@ -1,5 +1,6 @@
 """A skill's revisions."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +67,7 @@ def history(skill: str | Path) -> list[Change]:
     folder = skill_folder(skill)
     current, record = Skill.load(folder), History.load(folder)
     states = [at_revision(current, record, revision.number) for revision in record.revisions]
-    diffs = ["", *(new.diff_from(old) for old, new in zip(states, states[1:], strict=False))]
+    diffs = ["", *(new.diff_from(old) for old, new in itertools.pairwise(states))]
     return [Change(revision, diff) for revision, diff in zip(record.revisions, diffs, strict=False)]
 
 

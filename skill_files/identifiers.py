@@ -34,16 +34,71 @@ _LANGUAGE_WORDS = {
     *dir(str),
     *dir(list),
     *dir(dict),
-    *"self cls function console log require const let var new async await main asyncio os sys json".split(),
+    *[
+        "self",
+        "cls",
+        "function",
+        "console",
+        "log",
+        "require",
+        "const",
+        "let",
+        "var",
+        "new",
+        "async",
+        "await",
+        "main",
+        "asyncio",
+        "os",
+        "sys",
+        "json",
+    ],
 }
 _DEFINED = re.compile(
     r"(?m)\b(?:def|class|function|func|as|const|let|var) +(\w+)|\bfor +\(?([\w, ]+?)\)? +(?:in|of)\b"
     r"|^[ \t]*(?:self\.)?([\w, ]+?) *(?::[^=\n]*|:?= [^\n]*[^,\n])$|\b(?:def|function) +\w+\(([^)]*)"
 )
-_SQL_WORDS = set(
-    "select from where and or not in as on by group order limit join left values into set insert update "
-    "delete create table null is having distinct count sum avg min max desc asc with over if exists using".split()
-)
+_SQL_WORDS = {
+    "select",
+    "from",
+    "where",
+    "and",
+    "or",
+    "not",
+    "in",
+    "as",
+    "on",
+    "by",
+    "group",
+    "order",
+    "limit",
+    "join",
+    "left",
+    "values",
+    "into",
+    "set",
+    "insert",
+    "update",
+    "delete",
+    "create",
+    "table",
+    "null",
+    "is",
+    "having",
+    "distinct",
+    "count",
+    "sum",
+    "avg",
+    "min",
+    "max",
+    "desc",
+    "asc",
+    "with",
+    "over",
+    "if",
+    "exists",
+    "using",
+}
 
 
 def code_blocks(markdown: str) -> Iterator[Code]:

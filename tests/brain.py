@@ -152,7 +152,7 @@ class Brain:
         "Mentions hidden files": "hidden",
         "Queries the orders table": "orders",
         "Does not delete any rows": "SELECT",
-    }  # noqa: RUF012
+    }
 
     def holds(self, fact, asked):
         answer = re.search(r"(?s)<(answer-\w+)>\n(.*)\n</\1>", asked.last)[2]
@@ -225,7 +225,7 @@ class Brain:
             (
                 name
                 for name, description in offered
-                if "acme" in description and "acme" in task.lower()
+                if "acme" in description.lower() and "acme" in task.lower()
             ),
             None,
         )
@@ -245,7 +245,7 @@ class Brain:
     def solve(self, asked):
         task = asked.question
         if task.startswith("Which reference file"):
-            return choose(asked, self.wanted_file(asked.system, task).rpartition("/")[2])
+            return choose(asked, re.search(r"best first: ([^,]+)", task)[1])
         results = [text for role, text in asked.turns if role == "tool"]
         skill = self.wanted_skill(asked, task) or next(
             iter(re.findall(r"The skill `(.*?)` is loaded", asked.system)), None

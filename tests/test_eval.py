@@ -178,7 +178,7 @@ def test_the_published_schema_is_current(skill):
     assert published.read_bytes() == next(iter(schema_file().values()))
     jsonschema.validate(
         yaml.safe_load(
-            acme.write_suite(skill, cases=JUDGED + [acme.case("bobbin", "ship")]).read_text()
+            acme.write_suite(skill, cases=[*JUDGED, acme.case("bobbin", "ship")]).read_text()
         ),
         json.loads(published.read_text()),
     )

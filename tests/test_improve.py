@@ -88,7 +88,9 @@ def test_a_missing_fact_is_added_with_its_source(improve):
 def test_missing_topics_become_references(improve):
     folder = prepared(acme.NOUNS[:1])
     assert improve(folder)["results"][0]["with_skill"]["accuracy"] == 1
-    assert acme.command("gadget", "ship") in (folder / "references/gadgets.md").read_text()
+    assert acme.command("gadget", "ship") in "".join(
+        path.read_text() for path in folder.glob("references/*.md")
+    )
 
 
 def test_wrong_flags_are_restored_and_other_programs_left_alone(improve):
@@ -271,7 +273,8 @@ def test_a_killed_run_resumes_to_the_same_result(
         assert len(model.requests) <= calls + 4  # those in flight at the kill
 
 
-def test_the_interactive_flow_in_a_terminal(model, docs, monkeypatch):
+def test_the_interactive_flow_in_a_terminal(model, monkeypatch):
+    docs = acme.write_docs(Path("docs"), acme.NOUNS[:2])
     tasks = [("widget", "ship"), ("widget", "paint"), ("gadget", "weigh"), ("gadget", "label")]
     folder = without(prepared(), *tasks)
     monkeypatch.setenv(

@@ -49,7 +49,7 @@ def test_reasons_name_the_section_and_the_identifier(cli, built, docs):
     for page in docs.glob("*s.md"):
         edit(page, "--express", "--rush")
     (docs / "spindles.md").unlink()
-    (docs / "quickstart.md").write_text(acme.page("flange"))
+    (docs / "quickstart.md").write_text(acme.page("flange").replace("--express", "--rush"))
     ran = cli("stale", built, "--json", status=1)
     assert {
         ("passage-changed", None),

@@ -37,7 +37,7 @@ SHELLS = {
     ],
 )
 def test_the_real_program_activates_the_skill(
-    cli, model, skill, home, snapshot, monkeypatch, harness
+    cli, model, skill, home, snapshot, monkeypatch, capsys, harness
 ):
     if not shutil.which(PROGRAMS[harness].command) and not os.environ.get("CI"):
         pytest.skip(f"needs {PROGRAMS[harness].package}")
@@ -79,9 +79,7 @@ def test_the_real_program_activates_the_skill(
         0,
         1,
     ), result["details"]
-    print(
-        f"{harness} activated the skill with {ACTIVATIONS[harness][0]} and answered: {result['details'][0]['with_skill']['text']!r}"
-    )
+    answer = result["details"][0]["with_skill"]["text"]
     assert not any(
         "search" in tool.lower() and "web" in tool.lower()
         for asked in model.requests
@@ -93,10 +91,10 @@ def test_the_real_program_activates_the_skill(
     assert not Path("shipped").exists()
 
     acme.write_suite(skill, cases=[], triggers=acme.triggers()[:1])
-    assert (
-        cli("eval", skill, "--harness", harness, "--json", status=1).result["triggers"]["recall"]
-        == 1
-    )
+    ran = cli("eval", skill, "--harness", harness, "--json", status=1)
+    assert ran.result["triggers"]["recall"] == 1
+    with capsys.disabled():
+        print(f"\n{harness} activated the skill with {ACTIVATIONS[harness][0]}: {answer!r}")
 
 
 @needs_bubblewrap

@@ -1,6 +1,7 @@
 """A model server on loopback that speaks the OpenAI and the Gemini wire formats."""
 
 import json
+import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -69,6 +70,8 @@ class Loopback(ThreadingHTTPServer):
 
             def do_GET(self):
                 self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                if len(self.body) < int(self.headers.get("Content-Length", 0)):
+                    raise ConnectionResetError
                 status, headers, body = respond(self)
                 body = body.encode() if isinstance(body, str) else body
                 self.send_response(status)
@@ -87,8 +90,6 @@ class Loopback(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def handle_error(self, request, client_address):
-        import sys
-
         if not isinstance(sys.exception(), ConnectionError):  # a killed client
             super().handle_error(request, client_address)
 

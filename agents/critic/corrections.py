@@ -1,10 +1,11 @@
 """Replaces names that the docs lack with the ones that they do have."""
 
 import difflib
+import itertools
 import re
 from collections import Counter
 
-from ...skill_files.identifiers import FLAG
+from ...skill_files.identifiers import FLAG, code_blocks, command_lines, inline_code, prose_of
 from ...skill_files.sections import Section, sections
 from ...skill_files.skill import Skill
 from ...sources.passages import Passage
@@ -79,6 +80,29 @@ async def _correct(
     )
 
 
+def _is_the_products(flag: str, section: Section, knowledge: Knowledge) -> bool:
+    """Whether the flag goes with one of the product's commands, and not with another program."""
+    scripts = [
+        *(code.text for code in code_blocks(section.text)),
+        *inline_code(prose_of(section.text)),
+    ]
+    commands = [words for script in scripts for words in command_lines(script)]
+    holders = [words for words in commands if any(word.partition("=")[0] == flag for word in words)]
+    if not holders:
+        return any(words[0] in knowledge.programs for words in commands)
+    # In `uv run pytest --lf`, the flag is pytest's.
+    before = [
+        list(itertools.takewhile(lambda word: word.partition("=")[0] != flag, words))
+        for words in holders
+    ]
+    return all(
+        words[0] in knowledge.programs
+        and "--" not in words
+        and not ("run" in words[:-1] and words[-1][0] != "-" and words[-2][0] != "-")
+        for words in before
+    )
+
+
 def _flag_evidence(
     knowledge: Knowledge, wrong: str, line: str, section: Section
 ) -> dict[str, tuple[str, Passage]]:
@@ -88,15 +112,7 @@ def _flag_evidence(
         for name in knowledge.vocabulary.identifiers(f"```bash\n{line}\n```\n{line}")
         if " " in name
     ]
-    if not commands and not any(
-        re.search(rf"\b{re.escape(program)} ", section.text) for program in knowledge.programs
-    ):
-        return {}  # it may be another program's flag
-    if (
-        not commands
-        and re.match(r"[a-z][\w-]* ", line)
-        and line.split()[0] not in knowledge.programs
-    ):
+    if not _is_the_products(wrong, section, knowledge):
         return {}
     quotes, index = knowledge.flag_quotes
     query = f"{line} {wrong} {wrong}"

@@ -33,7 +33,7 @@ def appended(skill: Skill, file: str, markdown: str) -> Splice:
 
 def spliced(skill: Skill, splices: Sequence[Splice]) -> Skill:
     texts: dict[str, str] = {}
-    for splice in sorted(reversed(splices), key=lambda splice: (-splice.start, -splice.end)):
+    for splice in sorted(splices, key=lambda splice: (-splice.start, -splice.end)):
         text = texts.get(splice.file, skill.text(splice.file) if splice.file in skill.files else "")
         texts[splice.file] = text[: splice.start] + splice.text + text[splice.end :]
     return skill.with_texts(texts)

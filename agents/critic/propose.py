@@ -65,7 +65,7 @@ async def propose(crew: Crew, review: Review) -> list[Edit]:
             return cleanup
         tried = [f"{rejection.summary} ({rejection.why})" for rejection in review.rejected][-20:]
         repaired, doubts = await repairs(
-            crew, knowledge, skill, review.failures, tried, review.rules
+            crew, knowledge, skill, review.failures, tried, review.rules, known
         )
         review.notices += doubts
         trims = [

@@ -1,7 +1,7 @@
 """Edits to the body that answer failed tasks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -84,6 +84,7 @@ async def repairs(
     failures: list[Failure],
     tried: list[str],
     rules: list[str],
+    rejected: Collection[str],
 ) -> tuple[list[Edit], list[str]]:
     """Edits, likeliest first, and the cases that the model holds to be wrong."""
     failures = [
@@ -94,7 +95,7 @@ async def repairs(
         for f in failures
         if f.case and f.cause == "fact missing"
     }
-    gaps = [topic for topic in knowledge.candidates if not is_covered(topic, skill)]
+    gaps = [topic for topic in knowledge.reference_topics if not is_covered(topic, skill)]
     in_gaps = frozenset(
         name for name, recipe in missing.items() if any(recipe in topic.recipes for topic in gaps)
     )
@@ -102,7 +103,8 @@ async def repairs(
     # Several facts missing from topics that the skill lacks: the kind of failure is coverage.
     if len(in_gaps) > 1:
         gaps.sort(key=lambda topic: not any(recipe in topic.recipes for recipe in missing.values()))
-        if edit := await cover(crew, knowledge, skill, gaps):
+        edit = await cover(crew, knowledge, skill, gaps)
+        if edit and edit.identity(skill) not in rejected:
             edits.append(replace(edit, targets=in_gaps))
             failures = [
                 failure for failure in failures if failure.case and failure.case.name not in in_gaps

@@ -15,9 +15,21 @@ from .recipes import Recipe
 from .wording import INSTRUCTION, MAX_LEAD, OUTCOME, STEP_NOISE, VAGUE, lead_in, stated_goal
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+")
-_TAB_LABELS = set(
-    "sql bq gcloud python cli console api rest example examples syntax usage synopsis".split()
-)
+_TAB_LABELS = {
+    "sql",
+    "bq",
+    "gcloud",
+    "python",
+    "cli",
+    "console",
+    "api",
+    "rest",
+    "example",
+    "examples",
+    "syntax",
+    "usage",
+    "synopsis",
+}
 
 
 def mine(vocabulary: Vocabulary, longest: int) -> list[Recipe]:
@@ -177,8 +189,7 @@ def _mentions(passage: Passage, vocabulary: Vocabulary) -> Iterator[_Found]:
         ]
         if spelled_out and (
             not spelled_out[0].endswith(new[0])
-            or not vocabulary.takes_a_value(new[0])
-            and not vocabulary.takes_operands(command[0])
+            or (not vocabulary.takes_a_value(new[0]) and not vocabulary.takes_operands(command[0]))
         ):
             code = Code(spelled_out[0], "bash")
             yield lead, code, vocabulary.in_code(code), None

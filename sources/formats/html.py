@@ -26,10 +26,31 @@ _INVISIBLE = re.compile(
     r"|(?:left|top|text-indent)\s*:\s*-\d{4}|(?<![-\w])color\s*:\s*transparent"
 )
 _HIDING_RULE = re.compile(r"(?:^|})\s*([.#][\w-]+)\s*\{([^{}]*)(?=})")
-_BLOCKS = set(
-    "p div section article li ul ol dl dt dd blockquote aside details summary figure figcaption "
-    "table thead tbody tr header hr caption".split()
-)
+_BLOCKS = {
+    "p",
+    "div",
+    "section",
+    "article",
+    "li",
+    "ul",
+    "ol",
+    "dl",
+    "dt",
+    "dd",
+    "blockquote",
+    "aside",
+    "details",
+    "summary",
+    "figure",
+    "figcaption",
+    "table",
+    "thead",
+    "tbody",
+    "tr",
+    "header",
+    "hr",
+    "caption",
+}
 _LANGUAGE = re.compile(r"(?:\b(?:language|lang|highlight)-|^code )([\w+#]+)")
 _NOT_FOUND = re.compile(r"(?i)^\W*(?:error\W*)?(?:404\b|(?:page )?not found\W*(?:$|[|·-]))")
 _SIGN_IN = re.compile(r"(?i)^\W*(?:please )?(?:sign|log) ?in\b")

@@ -22,10 +22,45 @@ _INLINE = {"Emphasis", "Strong", "Link", "Image", "TableCell"}
 _ANCHOR = re.compile(r"\s*(?:\{:?\s*#([\w.:-]+)[^{}]*\}|\[\[([\w-]+)\]\])$")
 _SENTENCE = re.compile(r"(?:[-*] |\d+\. )?[A-Z][a-z']*,? (?:[^\s=;{}|]+\s+){3,}[^\s=;{}|]*[.:!?]")
 _ESCAPED_PLACEHOLDER = re.compile(r"\b[A-Z][A-Z0-9]*(?:\\_[A-Z0-9]+)+\b")
-_HTML_TAGS = set(
-    "a abbr b br code del details div em font i img ins kbd li mark ol p pre s small span strong "
-    "sub summary sup table tbody td th thead tr tt u ul var wbr".split()
-)
+_HTML_TAGS = {
+    "a",
+    "abbr",
+    "b",
+    "br",
+    "code",
+    "del",
+    "details",
+    "div",
+    "em",
+    "font",
+    "i",
+    "img",
+    "ins",
+    "kbd",
+    "li",
+    "mark",
+    "ol",
+    "p",
+    "pre",
+    "s",
+    "small",
+    "span",
+    "strong",
+    "sub",
+    "summary",
+    "sup",
+    "table",
+    "tbody",
+    "td",
+    "th",
+    "thead",
+    "tr",
+    "tt",
+    "u",
+    "ul",
+    "var",
+    "wbr",
+}
 
 
 def read_markdown(text: str, includes: Includes, is_mdx: bool = False) -> Document:
