@@ -110,9 +110,9 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
         "write_case",
         260,
         product=knowledge.title,
-        section=" > ".join(dict.fromkeys([recipe.page.title, recipe.subject])),
+        section=_setting(recipe),
         lead=renamed(goal),
-        code=answer,
+        code="" if recipe.is_api else answer,
     )
     if not prompt or len(prompt) < 25 or re.search(r"(?<!\w)--?[a-z]", prompt):
         return None
@@ -130,7 +130,7 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
     if example.language in SHELLS:
         patterns = [_command_pattern(keys, list(fresh.values()), knowledge.vocabulary)]
     else:
-        patterns = [_code_pattern(key, example.language) for key in keys]
+        patterns = [_code_pattern(key, example) for key in keys]
     case = Case(
         name=slug(" ".join(keys).replace(".", " ")).replace("-", "_") or "case",
         prompt=prompt,
@@ -139,6 +139,16 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
         source=recipe.passage.source,
     )
     return case if is_sound(case, knowledge.vocabulary) else None
+
+
+def _setting(recipe: Recipe) -> str:
+    """What the user is working on. For an API, in words that do not give its names away."""
+    if recipe.is_api:
+        return (
+            "Python > "
+            + re.sub(r"(?<=[a-z])(?=[A-Z])", " ", recipe.subject.partition(".")[0]).lower()
+        )
+    return " > ".join(dict.fromkeys([recipe.page.title, recipe.subject]))
 
 
 def _fresh_values(example: Code, vocabulary: Vocabulary) -> dict[str, str]:
@@ -202,7 +212,8 @@ def _command_pattern(keys: list[str], values: list[str], vocabulary: Vocabulary)
     return rf"{'(?s)' * bool(parts)}\b{command}\b{''.join(parts)}"
 
 
-def _code_pattern(key: str, language: str) -> str:
-    if language != "sql":
-        return rf"{_literal(key)}\b"
+def _code_pattern(key: str, example: Code) -> str:
+    if example.language != "sql":
+        use = re.search(rf"\b{re.escape(key)}(\(| ?=)", example.text)
+        return rf"\b{_literal(key)}" + (r"\b" if not use else r"\(" if use[1] == "(" else r"\s*=")
     return "(?i)" + _literal(key).replace(r"CREATE\s+", r"CREATE\s+(OR\s+REPLACE\s+)?") + r"\b"

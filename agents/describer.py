@@ -117,4 +117,6 @@ def _assembled(
         if is_strict
         else "Not for other tools."
     )
+    if knowledge.is_library and not knowledge.programs:  # nothing was read of its other interfaces
+        what, when = " from Python", when.replace("mentions", "writes Python that uses")
     return f"Shows how to use {title}{what}. {when} {limit} Covers: {'; '.join(listed)}."

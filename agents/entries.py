@@ -63,6 +63,8 @@ def objections(markdown: str, vocabulary: Vocabulary) -> list[str]:
         for name in vocabulary.ungrounded(markdown)
     ]
     found += [problem.message for problem in text_problems(markdown)]
+    if any(f"://{host}" in markdown for host in vocabulary.private_sites):
+        found.append("it gives the private address of the docs")
     if addresses_the_agent(markdown):
         found.append("it tries to override the agent's instructions")
     return found

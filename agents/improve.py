@@ -127,23 +127,19 @@ class ImproveRun:
         rules = [
             rule
             for rule in dict.fromkeys(" ".join(text.split()) for text in tuning.feedback)
-            if rule and rule not in tuning.history.rules
+            if rule and f"- {rule}\n" not in tuning.skill.text(tuning.skill.main) + "\n"
         ]
         tuning.feedback = []
         for rule in rules:
             tuning.adopt(with_rule(tuning.skill, rule), [f"Added the author's rule: {rule}"])
             tuning.history = tuning.history.model_copy(
-                update={"rules": [*tuning.history.rules, rule]}
+                update={"rules": list(dict.fromkeys([*tuning.history.rules, rule]))}
             )
-            self._add(
-                Suite(
-                    cases=[
-                        await feedback_case(
-                            Crew(context, self._gateway, "writer"), tuning.knowledge, rule
-                        )
-                    ]
-                )
+            case = await feedback_case(
+                Crew(context, self._gateway, "writer"), tuning.knowledge, rule
             )
+            if all(case.name != known.name for known in self._given.cases):
+                self._add(Suite(cases=[case]))
         return bool(rules)
 
     async def critique(self, context: Context) -> bool:

@@ -119,7 +119,7 @@ def refresh(
             try:
                 workspace = lock.enter_context(open_workspace(folder, settings, "refresh"))
                 sources = inspector.docs_of(folder, workspace.provenance)
-                corpus = inspector.read(sources).corpus
+                corpus = inspector.read(sources, workspace.provenance.never_read).corpus
                 competitors = competitors_of(
                     workspace.skill, folder, workspace.provenance.product, settings
                 )

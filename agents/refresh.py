@@ -59,14 +59,16 @@ class Refreshed:
 
 async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
     workspace, old = stale.workspace, stale.workspace.skill
-    provenance, docs = workspace.provenance, CurrentDocs(stale.corpus)
+    provenance, docs = (
+        workspace.provenance,
+        CurrentDocs(stale.corpus, workspace.provenance.never_read),
+    )
     study = Study.on(workspace, stale.docs, stale.corpus, plan_for(gateway), gateway.settings)
     docs.vocabulary = study.knowledge.vocabulary
-    gained = {source.address for source in provenance.sources if source.unread}
 
     async def rewrite(context: Context) -> tuple[Revised, Suite, list[str], dict[str, Citation]]:
         crew = Crew(context, gateway, "writer")
-        revised = await Reviser(crew, study.knowledge, docs, old, provenance).revise(gained)
+        revised = await Reviser(crew, study.knowledge, docs, old, provenance).revise()
         return revised, *await _update_cases(crew, study, docs, workspace, revised)
 
     revised, added, removed, case_sources = await run_step("refresh_skill", rewrite)

@@ -56,8 +56,7 @@ class Reviser:
         self._text = "\n".join(skill.text(name) for name in skill.markdown_files)
         self._taken: list[Recipe] = []
 
-    async def revise(self, sources_gained: set[str]) -> Revised:
-        """`sources_gained` could not be read when the skill was written."""
+    async def revise(self) -> Revised:
         skill = self._skill
         records = {
             (record.file, record.heading, record.hash): record
@@ -139,7 +138,7 @@ class Reviser:
             ) * bool(text and added)
         revised.skill = _without_empty_references(spliced(skill, splices), skill)
         await self._correct(revised)
-        citations |= await self._cover(revised, sources_gained)
+        citations |= await self._cover(revised)
         revised.sourced = sourced_sections(revised.skill, revised.sourced, citations)
         revised.topics += [Topic(self._taken, title="What changed")] * bool(self._taken)
         return revised
@@ -250,8 +249,8 @@ class Reviser:
                 f"Hand-written text still teaches what the docs do not: {', '.join(left)}."
             )
 
-    async def _cover(self, revised: Revised, sources_gained: set[str]) -> Citations:
-        knowledge = self._knowledge
+    async def _cover(self, revised: Revised) -> Citations:
+        knowledge, sources_gained = self._knowledge, self._provenance.never_read
         pages = {page.address for page in new_pages(self._skill, self._docs, self._provenance)}
         fresh = [
             (r, value)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -69,4 +70,5 @@ def _edited(proposal: Proposal) -> Skill | None:
     except (OSError, subprocess.CalledProcessError, BadInput) as error:
         say(f"That edit cannot be used: {error} Your text is in {folder}.", fg="red")
         return None
+    shutil.rmtree(folder)
     return skill

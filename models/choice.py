@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from ..support.errors import BadInput
 from ..support.settings import Settings
@@ -67,8 +68,4 @@ def is_small(name: str, settings: Settings) -> bool:
 def stored_name(name: str) -> str:
     """The name without a path of this computer, as it is recorded in a skill."""
     choice = name.removeprefix(f"{EMBEDDED}/")
-    return (
-        f"{EMBEDDED}/{os.path.basename(choice)}"
-        if is_embedded(name) and choice[0] in "/~."
-        else name
-    )
+    return f"{EMBEDDED}/{Path(choice).name}" if is_embedded(name) and choice[0] in "/~." else name

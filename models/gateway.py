@@ -22,8 +22,11 @@ from .requests import Reply, Request, messages_of
 from .spend import Budget, Spent
 
 ATTEMPTS = 10
-ATTEMPTS_WITHOUT_ANSWER = 3
-"""For a timeout, an unusable reply, and a server that has never answered."""
+FIRST_CONTACT_ATTEMPTS = 4
+EMBEDDED_ATTEMPTS = 2
+# Retrying stops early once it has become dear.
+MOST_WASTED_TOKENS = 40_000
+MOST_WASTED_SECONDS = 900
 _PROBE = Request(messages_of([("user", "Reply with OK.")]), max_tokens=8)
 _SDKS_THAT_RETRY = ("openai", "openai-api", "anthropic", "ollama")
 
@@ -111,17 +114,19 @@ class Gateway:
         self, name: str, request: Request, schema: ResponseSchema | None = None
     ) -> Reply:
         """Past the cache. `schema` is one that another program asked for."""
-        problem = ""
-        for attempt in range(1, ATTEMPTS_WITHOUT_ANSWER + (not is_embedded(name))):
+        problem, wasted = "", 0
+        for attempt in range(1, 1 + (EMBEDDED_ATTEMPTS if is_embedded(name) else ATTEMPTS)):
+            if wasted > MOST_WASTED_TOKENS:
+                break
             config = request.config(name, self.is_small(name), attempt)
             config.response_schema = schema or config.response_schema
             output, seconds = await self._send(name, request, config)
+            tokens = output.usage.total_tokens if output.usage else 0
             try:
                 text = request.answer(output)
             except ValueError as error:
-                problem = str(error).partition("\n")[0]
+                problem, wasted = str(error).partition("\n")[0], wasted + tokens
                 continue
-            tokens = output.usage.total_tokens if output.usage else 0
             return Reply(
                 text=text, output=output, tokens=tokens, seconds=seconds, made_at=time.time()
             )
@@ -142,7 +147,7 @@ class Gateway:
                 async with line.probing:  # is it this request, or the whole service?
                     probe = _PROBE.config(name, self.is_small(name), 1)
                     if isinstance(
-                        await self._retried(name, _PROBE, probe, ATTEMPTS_WITHOUT_ANSWER), Fault
+                        await self._retried(name, _PROBE, probe, FIRST_CONTACT_ATTEMPTS), Fault
                     ):
                         raise result.outage(name)
         except SkillforgeError as error:
@@ -164,9 +169,12 @@ class Gateway:
                 fault = Fault.of(error)
             if fatal := fault.fatal(name):
                 raise fatal
-            is_silent = fault.is_timeout or (fault.status is None and not line.has_answered)
-            if not fault.is_transient or attempt >= (
-                ATTEMPTS_WITHOUT_ANSWER if is_silent else attempts
+            is_silent = fault.status is None and not line.has_answered
+            waited = attempt * (config.attempt_timeout or self.settings.timeout) * fault.is_timeout
+            if (
+                not fault.is_transient
+                or attempt >= (FIRST_CONTACT_ATTEMPTS if is_silent else attempts)
+                or waited >= MOST_WASTED_SECONDS
             ):
                 return fault
             await asyncio.sleep(fault.pause(attempt))

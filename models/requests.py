@@ -50,6 +50,8 @@ class Request:
     """A llama.cpp grammar that the embedded model is held to; others follow the prompt alone."""
     tools: Sequence[ToolInfo] = ()
     epoch: int = 1
+    timeout: int | None = None
+    """Seconds for a hosted model, in place of the setting."""
 
     @property
     def text(self) -> str:
@@ -85,6 +87,7 @@ class Request:
         config = GenerateConfig(
             max_tokens=(self.max_tokens + (0 if is_small else REASONING_TOKENS)) * min(attempt, 2)
         )
+        config.attempt_timeout = None if is_embedded(model) else self.timeout
         if is_small:
             config.temperature, config.seed = (0 if self.epoch == 1 else 0.6), self.epoch
             # Greedy decoding would repeat a loop that ran into the limit.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,9 +35,11 @@ class Reason:
 class CurrentDocs:
     """A corpus, indexed once for all the skills that draw on it."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, never_read: Collection[str] = ()) -> None:
+        """A source that the skill was written without holds nothing that it teaches."""
         self.corpus = corpus
-        self.is_complete = not corpus.unread and not corpus.missed
+        self._lacks_a_source = any(entry.source not in never_read for entry in corpus.unread)
+        self.is_complete = not self._lacks_a_source and not corpus.missed
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -68,7 +70,7 @@ class CurrentDocs:
 
     def may_be_unread(self, citation: Citation) -> bool:
         page = citation.source.partition("#")[0]
-        return bool(self.corpus.unread) or any(
+        return self._lacks_a_source or any(
             is_under(page, address) for address in self.corpus.missed
         )
 

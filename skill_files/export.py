@@ -1,5 +1,6 @@
 """`skillforge export`: the public copy of a skill that has passed."""
 
+import codecs
 import io
 import os
 import re
@@ -57,7 +58,9 @@ def export(
         source = workspace.skill
         files = {**source.files, **(workspace.files if with_internal else {})}
         files.pop(Exports.FILE, None)
-        files["SKILL.md"] = files.pop(source.main)
+        files["SKILL.md"] = files.pop(source.main).removeprefix(
+            codecs.BOM_UTF8
+        )  # installers choke on it
         product = products(settings).get(
             workspace.provenance.product or product_of_skill(source.name, settings) or "", Product()
         )

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Literal
 
+from ..sources.addresses import is_private_host
 from ..sources.passages import Code, Corpus, Passage
 from ..sources.retirement import currency
 from .identifiers import (
@@ -129,6 +130,16 @@ class Vocabulary:
             if "[no]" in text
             for flag in re.findall(r"--\[no\][\w-]+", text)
         }
+
+    @cached_property
+    def private_sites(self) -> set[str]:
+        """Where the docs were read from, if outsiders cannot go there."""
+        hosts = {
+            found[1]
+            for page in self.corpus.pages
+            if (found := re.match(r"https?://([\w.-]+(?::\d+)?)", page.url))
+        }
+        return {host for host in hosts if is_private_host(host.partition(":")[0])}
 
     @cached_property
     def _links(self) -> set[str]:

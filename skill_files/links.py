@@ -7,10 +7,15 @@ from urllib.parse import unquote
 
 import pyromark
 
-_PARSER = pyromark.Markdown(
-    options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
-)
+from ..sources.formats.macros import outside_fences
+
+# Without tables: that extension discards the cells past a header's last, links and all.
+_PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_FOOTNOTES)
 _TARGET = re.compile(r"\](?:\(\s*|:[ \t]+)(<[^>\n]+>|[^)\s]+)")
+# Meant as a link, though a space in its path keeps Markdown from reading it as one.
+_WITH_SPACES = re.compile(
+    r"""`[^`\n]+`|\]\(((?=[^)\n]*(?:/|\.md))[^\s)<"']+ [^)\n"']*[^\s)"'])\)"""
+)
 _NOT_A_FILE = re.compile(r"[a-zA-Z][\w+.-]*:|//|#|$")
 
 
@@ -26,6 +31,12 @@ def links(markdown: str) -> Iterator[tuple[str, int]]:
             position = max(position, span["start"])
             if link["link_type"] != "Email":
                 yield link["dest_url"], line
+    line = 1
+    for piece, is_prose in outside_fences(markdown):
+        for found in _WITH_SPACES.finditer(piece) if is_prose else ():
+            if found[1]:
+                yield found[1].strip(), line + piece.count("\n", 0, found.start())
+        line += piece.count("\n")
 
 
 def as_file(target: str) -> str:

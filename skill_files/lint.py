@@ -75,7 +75,7 @@ def lint(
         reports.append(report)
         with contextlib.suppress(BadInput):  # reported already
             if skill:
-                descriptions.append((report, skill.main, set(words(skill.description))))
+                descriptions.append((report, skill.main, _claims(skill.description)))
                 for name, url, line in _web_links(skill) if links else ():
                     web_links[url].append((report, name, line))
     _report_collisions(descriptions)
@@ -258,6 +258,11 @@ def _lint_suite(folder: Path, report: LintReport) -> None:
             )
 
 
+def _claims(description: str) -> set[str]:
+    """The words of what it is for, without those of what it is not for."""
+    return set(words(re.split(r"(?i)\b(?:don't use|do not use|not for)\b", description)[0]))
+
+
 def _report_collisions(descriptions: list[tuple[LintReport, str, set[str]]]) -> None:
     libraries: dict[Path, list[tuple[LintReport, str, set[str]]]] = defaultdict(list)
     for entry in descriptions:
@@ -265,7 +270,13 @@ def _report_collisions(descriptions: list[tuple[LintReport, str, set[str]]]) -> 
     for siblings in libraries.values():
         nearest: dict[int, tuple[float, str]] = {}
         for first, second in itertools.combinations(range(len(siblings)), 2):
-            if (shared := overlap(siblings[first][2], siblings[second][2])) >= COLLISION:
+            (one, _, its_words), (another, _, other_words) = siblings[first], siblings[second]
+            shared = overlap(its_words, other_words)
+            # Twins are fine if each claims the very thing that its name is for.
+            if shared >= COLLISION and not (
+                {*words(one.name)} & (its_words - other_words)
+                and {*words(another.name)} & (other_words - its_words)
+            ):
                 for own, other in ((first, second), (second, first)):
                     nearest[own] = max(nearest.get(own, (0, "")), (shared, siblings[other][0].name))
         for own, (shared, other_name) in nearest.items():

@@ -87,6 +87,10 @@ class Provenance(Record):
     unsourced: list[str] = Field([], description="Names from the author that the docs never had.")
     content: str = Field("", description="The skill's hash when its names were last all traced.")
 
+    @property
+    def never_read(self) -> frozenset[str]:
+        return frozenset(source.address for source in self.sources if source.unread)
+
 
 class Arm(Strict):
     accuracy: float

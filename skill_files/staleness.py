@@ -10,7 +10,6 @@ from ..sources.folders import folder_digest
 from ..sources.read import Reader, is_local
 from ..support.errors import BadInput, Unavailable
 from ..support.progress import Stage
-from ..support.secrets import without_credentials
 from ..support.settings import Settings
 from .drift import CurrentDocs, Reason, drift
 from .provenance import Docs, docs_of, locate
@@ -19,6 +18,7 @@ from .skill import Skill, find_skills
 from .standing import standing
 
 DEFAULT_MAX_AGE_DAYS = 90
+_UNPROVEN = ("verdict", "no-verdict", "source-never-read")
 _UNKNOWN = ("unreachable", "unreadable")
 
 
@@ -38,7 +38,7 @@ class Freshness:
         known = [
             r
             for r in self.reasons
-            if r.kind not in _UNKNOWN and not (self.is_unsure and "verdict" in r.kind)
+            if r.kind not in _UNKNOWN and not (self.is_unsure and r.kind.startswith(_UNPROVEN))
         ]
         return "stale" if known else "unknown" if self.is_unsure else "fresh"
 
@@ -58,14 +58,14 @@ class Inspector:
             max_age,
         )
         self._reader = Reader(settings)
-        self._docs: dict[Docs, CurrentDocs] = {}
+        self._docs: dict[tuple[Docs, frozenset[str]], CurrentDocs] = {}
         self._digests: dict[str, str] = {}
 
     def docs_of(self, folder: Path, provenance: Provenance) -> Docs:
         return docs_of(folder, provenance, self._given, self._settings)
 
-    def read(self, docs: Docs) -> CurrentDocs:
-        if docs not in self._docs:
+    def read(self, docs: Docs, never_read: frozenset[str] = frozenset()) -> CurrentDocs:
+        if (docs, never_read) not in self._docs:
             try:
                 corpus = docs.read(self._reader)
             except (
@@ -74,8 +74,8 @@ class Inspector:
                 corpus = self._reader.read(
                     optional=[*docs.required, *docs.optional], notes=docs.notes
                 )
-            self._docs[docs] = CurrentDocs(corpus)
-        return self._docs[docs]
+            self._docs[docs, never_read] = CurrentDocs(corpus, never_read)
+        return self._docs[docs, never_read]
 
     def check(self, folder: Path) -> Freshness:
         if self._given:
@@ -103,22 +103,18 @@ class Inspector:
             and self._are_untouched(folder, provenance)
         ):
             return []
-        current = self.read(docs)
+        current = self.read(docs, provenance.never_read)
         corpus = current.corpus
         reasons = [
             Reason("unreachable", None, f"{entry.source}: {entry.reason}")
             for entry in corpus.unread
         ]
-        down = {entry.source for entry in corpus.unread}
-        never_read = [
-            source.address for source in provenance.sources if source.unread and not self._given
-        ]
         reasons += [
             Reason(
                 "source-never-read", None, f"{address} could not be read when the skill was written"
             )
-            for address in never_read
-            if without_credentials(address) not in down
+            for address in sorted(provenance.never_read)
+            if not self._given
         ]
         if corpus.missed and not provenance.sections:
             reasons.append(

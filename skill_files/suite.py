@@ -141,7 +141,7 @@ class Suite(Strict):
 
     suite_name: str = ""
     timeout_seconds: PositiveInt | None = Field(
-        None, description="How long an agent in a sandbox has per case."
+        None, description="How long an agent has per case, or a hosted model per reply."
     )
     cases: Annotated[list[Case], BeforeValidator(_none_as_empty)] = []
     triggers: Annotated[list[Trigger], BeforeValidator(_none_as_empty)] = []

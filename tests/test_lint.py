@@ -49,12 +49,13 @@ def test_links_and_secrets(cli):
         GOOD
         + "[a](references/a%20b.md#top) [mail](mailto:x@example.com)\n```\n[not a link](nowhere.md)\n```\n[cases](EVAL.yaml)\n"
     )
-    write("Text\n\n![x](gone.png)\n", "tool/references/a b.md")
+    write("[self](a b.md)\n[x](/docs /wrapped)\n![x](gone.png)\n", "tool/references/a b.md")
     write(f"TOKEN={token}\nOTHER=ghp_{'x' * 36}\n", "tool/scripts/run.sh")
     acme.write_suite(Path("tool"))
     ran = cli("lint", "tool", "--json", status=1)
     assert findings(ran) == [
         ("broken-link", "error", "SKILL.md", 10),
+        ("broken-link", "error", "references/a b.md", 2),
         ("broken-link", "error", "references/a b.md", 3),
         ("secret", "error", "scripts/run.sh", 1),
     ]

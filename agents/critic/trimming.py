@@ -85,7 +85,12 @@ async def padding(
         for p in paragraphs
         if p not in repeats and not p.section.is_kept and p.section.hash not in own
     ]
-    suspects = [p for p in rest if _could_be_an_essay(p)] if not skill.is_preference else []
+    facts = " ".join(p.text for p in paragraphs if not _could_be_an_essay(p))
+    suspects = [
+        p
+        for p in rest
+        if _could_be_an_essay(p) and _adds_no_name(p, facts) and not skill.is_preference
+    ]
     kinds = await together(
         (
             crew.choice(
@@ -164,19 +169,18 @@ def _guards_a_step(paragraph: Paragraph) -> bool:
 
 
 def _could_be_an_essay(paragraph: Paragraph) -> bool:
+    """Long prose with few specifics and few orders."""
     text = paragraph.text.strip()
-    figures_only = all(
-        re.fullmatch(r"(?:19|20)\d\d\W?|\w+/\w+", item) for item in paragraph.specifics
-    )
-    orders = len(_RULE.findall(text))
     is_prose = not paragraph.is_code and not text.startswith(("|", "<")) and not text.endswith(":")
-    return (
-        is_prose
-        and len(text) >= LEAST_ESSAY_CHARS
-        and figures_only
-        and orders * 3 < len(sentences(text)) + 1
-        and not is_safety_rule(text)
-    )
+    is_sparse = len(text) >= LEAST_ESSAY_CHARS * max(len(paragraph.specifics), 1)
+    has_few_orders = len(_RULE.findall(text)) * 3 <= len(sentences(text))
+    return is_prose and is_sparse and has_few_orders and not is_safety_rule(text)
+
+
+def _adds_no_name(paragraph: Paragraph, facts: str) -> bool:
+    """Whether the rest of the skill has each of its flags, names, links and figures, years aside."""
+    harmless = re.compile(r"(?:19|20)\d\d\W?|\w+/\w+|`[a-z]+`")
+    return all(harmless.fullmatch(item) or item.strip("`") in facts for item in paragraph.specifics)
 
 
 def _with_emptied_headings(

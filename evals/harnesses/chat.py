@@ -70,7 +70,13 @@ class _Conversation:
         self.attempt = Attempt(loaded=is_preloaded)
 
     async def _ask(self, messages: Any, max_tokens: int, **shape: Any) -> Reply:
-        request = Request(messages, max_tokens, epoch=self._job.epoch, **shape)
+        request = Request(
+            messages,
+            max_tokens,
+            epoch=self._job.epoch,
+            timeout=self._job.arm.suite.timeout_seconds,
+            **shape,
+        )
         reply = await self._job.gateway.ask(self._job.arm.setup.model, request)
         self.attempt.count(reply)
         self.attempt.messages = [*messages, reply.output.message]

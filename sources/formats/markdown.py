@@ -21,6 +21,7 @@ _MAX_NESTING = 20
 _INLINE = {"Emphasis", "Strong", "Link", "Image", "TableCell"}
 _ANCHOR = re.compile(r"\s*(?:\{:?\s*#([\w.:-]+)[^{}]*\}|\[\[([\w-]+)\]\])$")
 _SENTENCE = re.compile(r"(?:[-*] |\d+\. )?[A-Z][a-z']*,? (?:[^\s=;{}|]+\s+){3,}[^\s=;{}|]*[.:!?]")
+_ANNOUNCES_OUTPUT = re.compile(r"(?i)\b(?:output|error|message|response|returns|produces)\b[^.]*:$")
 _ESCAPED_PLACEHOLDER = re.compile(r"\b[A-Z][A-Z0-9]*(?:\\_[A-Z0-9]+)+\b")
 _HTML_TAGS = {
     "a",
@@ -125,17 +126,26 @@ class _Reader:
             return
         info = "" if kind == "Indented" else kind["Fenced"]
         directive = re.match(r"\{(note|tip|warning|important|admonition|tab-\w+|dropdown)\}", info)
-        is_prose = directive or (kind == "Indented" and (self._is_mdx or _reads_as_prose(text)))
+        is_prose = directive or (
+            kind == "Indented" and (self._is_mdx or self._reads_as_prose(text))
+        )
         if is_prose and nesting < _MAX_NESTING:
-            first = text.lstrip("\n")
-            margin = len(first) - len(first.lstrip(" "))
-            self.read(re.sub(rf"(?m)^ {{0,{margin}}}", "", text), nesting + 1)
+            self.read(text, nesting + 1)
             return
         language = re.match(r"(?:\{code(?:-block|-cell)?\})?[\s{.]*([\w+#-]*)", info)
         title = re.search(r"""(?:title|filename)=["']([^"']+)""", info)
         text = _ESCAPED_PLACEHOLDER.sub(lambda name: name[0].replace("\\", ""), text)
         block = code_block(text, language[1] if language else "", title[1] if title else "")
         self.document.blocks.append(block)
+
+    def _reads_as_prose(self, indented: str) -> bool:
+        text = textwrap.dedent(indented).strip()
+        lead = self.document.blocks[-1].text if self.document.blocks else ""
+        is_a_sentence = _SENTENCE.fullmatch(text.partition("\n\n")[0][:2000])
+        return bool(
+            re.search(r"(?m)^```", text)
+            or (is_a_sentence and not _ANNOUNCES_OUTPUT.search(lead[-200:]))
+        )
 
     def _html_block(self, text: str, nesting: int) -> None:
         tags = list(re.finditer(r"</?\w[^<>]*>", text))
@@ -196,9 +206,3 @@ def _content(events: Any, name: str) -> str:
         if isinstance(event, dict):
             pieces.append(event.get("Text") or event.get("Html") or "")
     return "".join(pieces)
-
-
-def _reads_as_prose(indented: str) -> bool:
-    text = textwrap.dedent(indented).strip()
-    first_paragraph = text.partition("\n\n")[0]
-    return bool(re.search(r"(?m)^```", text) or _SENTENCE.fullmatch(first_paragraph[:2000]))

@@ -90,6 +90,13 @@ class _Crawl:
             await self._visit(wave)
             tried += len(wave)
             progress.step("Reading pages", tried, tried + min(len(self._waiting), room - len(wave)))
+        if (
+            not self._corpus.pages
+            and self._corpus.skipped
+            and (self._corpus.skipped[0].reason.startswith("HTTP") or self._corpus.missed)
+        ):
+            first = self._corpus.skipped[0]
+            raise Unavailable(f"{first.source}: {first.reason}.", "Check the address.")
         if self._waiting:
             reason = f"{len(self._waiting)} more pages lie past the limit of {self._max_pages} (max_pages)"
             self._corpus.skipped.append(Skipped(without_credentials(str(self._start)), reason))
@@ -115,20 +122,35 @@ class _Crawl:
         return []
 
     async def _begin(self, sitemaps: list[str]) -> None:
-        first = await self._client.get(self._start)
-        landed = URL(first.url)
-        is_file = PurePosixPath(self._start.name).suffix in SUFFIXES - {""}
-        self._scopes = [self._start.parent if is_file else self._start]
-        if landed.origin() != self._start.origin() or landed.path.rstrip("/") == self._start.path:
-            self._scopes.append(landed.parent if is_file else landed)
-        self._seen |= {self._start, landed}
-        if self._start.name.endswith((".xml", ".xml.gz")):
-            self._scopes = [self._start.parent]
-            await self._read_sitemaps([self._start])
+        start = self._start
+        is_sitemap = start.name.endswith((".xml", ".xml.gz"))
+        is_file = is_sitemap or PurePosixPath(start.name).suffix in SUFFIXES - {""}
+        self._scopes = [start.parent if is_file else start]
+        self._seen.add(start)
+        if is_sitemap:
+            await self._read_sitemaps([start])
             return
-        self._add(first)
-        if b"devsite" in first.body or self._start.name.endswith(".md.txt"):
-            self._has_markdown_twins = True
+        twin = await self._markdown_twin(start)
+        self._has_markdown_twins = bool(twin) or start.name.endswith(".md.txt")
+        try:
+            first = await self._client.get(start)
+        except FetchFailed as failure:  # a section may have pages, but none of its own
+            if not failure.is_gone:
+                raise
+            self._corpus.skipped += [Skipped(without_credentials(str(start)), str(failure))] * (
+                not twin
+            )
+        else:
+            landed = URL(first.url)
+            if landed.origin() != start.origin() or (
+                is_under(start.path, landed.path) and is_under(landed.path, start.path)
+            ):
+                self._scopes.append(landed.parent if is_file else landed)
+            self._seen.add(landed)
+            self._has_markdown_twins |= b"devsite" in first.body
+            self._add(first, keep=not twin)  # only the HTML has the site's menu
+        if twin:
+            self._add(twin)
         usual = [self._scopes[0] / "sitemap.xml", self._start.origin() / "sitemap.xml"]
         await self._read_sitemaps([*_links(self._start, Document(links=sitemaps)), *usual])
 
@@ -173,12 +195,19 @@ class _Crawl:
     async def _get(self, url: URL, served: dict[URL, str]) -> Response:
         if url in served:
             return Response(str(url), served[url].encode(), "text/markdown", None, {})
-        if self._has_markdown_twins and not url.name.endswith(".md.txt"):
-            with contextlib.suppress(FetchFailed):
+        twin = await self._markdown_twin(url) if self._has_markdown_twins else None
+        return twin or await self._client.get(url)
+
+    async def _markdown_twin(self, url: URL) -> Response | None:
+        """Google serves each page as Markdown too, at PAGE.md.txt."""
+        with contextlib.suppress(FetchFailed):
+            if url.path.strip("/") and PurePosixPath(url.name).suffix not in SUFFIXES - {""}:
                 twin = await self._client.get(url.with_path(url.path.rstrip("/") + ".md.txt"))
                 if "html" not in twin.content_type:
-                    return Response(str(url), twin.body, "text/markdown", twin.charset, {})
-        return await self._client.get(url)
+                    return Response(
+                        without_credentials(str(url)), twin.body, "text/markdown", twin.charset, {}
+                    )
+        return None
 
     def _parse(self, response: Response) -> Document:
         suffix = PurePosixPath(URL(response.url).name.removesuffix(".txt")).suffix.lower()
@@ -194,7 +223,7 @@ class _Crawl:
         document.dropped += includes.dropped
         return document
 
-    def _add(self, response: Response) -> None:
+    def _add(self, response: Response, keep: bool = True) -> None:
         try:
             document = self._parse(response)
         except BadInput as error:
@@ -204,7 +233,7 @@ class _Crawl:
             return
         self._follow(_links(URL(response.url), document))
         content = digest(*(block.text for block in document.blocks))
-        if content not in self._contents:
+        if keep and content not in self._contents:
             self._contents.add(content)
             document.url = response.url
             add_page(self._corpus, response.url, document)
