@@ -1,4 +1,7 @@
-"""Runs one job per skill: here, in local processes, or on Dask. All share one budget and one rate."""
+"""Runs one job per skill: here, in local processes, or on Dask.
+
+All share one budget and one rate.
+"""
 
 import asyncio
 import multiprocessing
@@ -47,7 +50,7 @@ def _execute(
     settings: Settings,
     endpoints: dict[str, server.Endpoint] | None,
 ) -> tuple[Any, Spent]:
-    """With no `endpoints` this is a cluster's worker, which has its own folders and embedded model."""
+    """With no `endpoints` this is a cluster's worker, which has its own folders and model."""
     if endpoints is None:
         own = Settings.load()
         is_shared = "://" in (settings.log_dir or "")

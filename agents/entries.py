@@ -20,17 +20,21 @@ from .research.wording import CONNECTIVE, MAX_LEAD
 
 CONFIRM = "Ask for confirmation first: this deletes or overwrites data."
 _DESTRUCTIVE = re.compile(
-    r"(?m)(?:^|;\s*)(?:DROP|TRUNCATE|DELETE)\s|\bLOAD DATA OVERWRITE\b|\brm -\w*[rf]|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
+    r"(?m)(?:^|;\s*)(?:DROP|TRUNCATE|DELETE)\s|\bLOAD DATA OVERWRITE\b|\brm -\w*[rf]"
+    r"|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
     r"|\.(?:delete|drop|purge)_\w+\(|\s--replace\b"
 )
 _POINTS_ELSEWHERE = re.compile(
-    r"(?i)\b(?:following|above|below|previous)\b|^[^.]*\b(?:this|these|that) (?:behaviou?r|case|option|setting)"
+    r"(?i)\b(?:following|above|below|previous)\b|^[^.]*\b(?:this|these|that) (?:behaviou?r"
+    r"|case|option|setting)"
 )
 _FLOURISH = re.compile(
-    r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command|statement|query)$"
+    r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command"
+    r"|statement|query)$"
 )
 _DEPENDS_ON_CONTEXT = re.compile(
-    r"(?i)\b(?:following|above|below|example|e\.g|previous|also|instead|however|otherwise|as well|similarly|alternatively|additionally)\b"
+    r"(?i)\b(?:following|above|below|example|e\.g|previous|also|instead|however|otherwise"
+    r"|as well|similarly|alternatively|additionally)\b"
     r"|^(?:this|these|that|it|or|and|but|then|now|the same)\b"
 )
 

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -79,13 +80,14 @@ class Examiner:
         left_out = self._knowledge.left_out(list(topics))[: 12 * uncovered]
         write = self._by_recipe if self._crew.is_small else self._by_topic
         total = sum(wanted.values())
-        covered, outside, prompts = await together(
+        written: list[Any] = await together(
             [
                 write(topics, total - uncovered * bool(left_out)),
                 write([Topic(left_out, title="Other tasks")] * bool(left_out), uncovered),
                 self._triggers(topics, triggers, neighbours),
             ]
         )
+        covered, outside, prompts = written
         # Duplicates are dropped here, in a fixed order, so that a rerun keeps the same ones.
         covered, outside = (
             [case for case in cases if self._is_new(case.prompt)] for cases in (covered, outside)

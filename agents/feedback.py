@@ -13,7 +13,9 @@ RULES_HEADING = "Standing rules"
 
 
 def with_rule(skill: Skill, rule: str) -> Skill:
-    """The rule goes above the first section, where an agent reads it first, and is marked to keep."""
+    """The rule goes above the first section, where an agent reads it first, and is
+    marked to keep.
+    """
     if redact(rule) != rule:
         raise BadInput("The feedback holds what looks like a credential.", "Leave it out.")
     text = skill.text(skill.main)
@@ -34,9 +36,9 @@ def with_rule(skill: Skill, rule: str) -> Skill:
 async def feedback_case(crew: Crew, knowledge: Knowledge, rule: str) -> Case:
     prompt = await crew.line("write_rule_case", 300, product=knowledge.title, rule=rule)
     nearest = knowledge.recipes_for(rule, 1)
-    prompt = (
-        prompt
-        or f"Show me how to do this with {knowledge.title}: {nearest[0].subject if nearest else 'a typical task'}"
+    prompt = prompt or (
+        "Show me how to do this "
+        f"with {knowledge.title}: {nearest[0].subject if nearest else 'a typical task'}"
     )
     expectation = Expectation(fact=f"The answer keeps to this rule: {rule}")
     return Case(

@@ -32,11 +32,16 @@ from .tuning import Decision, Proposal, Reviewer, Tuning, accept_all
 from .workflow import run_workflow, skill_workflow
 
 EXTRA_ROUNDS = 2
-"""Beyond those of `new`: a skill from elsewhere usually needs cleaning before it can be repaired."""
+"""Beyond those of `new`: a skill from elsewhere usually needs cleaning before it can be
+repaired.
+"""
 
 
 class ImproveRun:
-    """The same workflow as `new`, with the skill given. The folder changes only after the last step."""
+    """The same workflow as `new`, with the skill given.
+
+    The folder changes only after the last step.
+    """
 
     outcome: Outcome
     changes: Changes
@@ -83,7 +88,8 @@ class ImproveRun:
     async def research(self, context: Context) -> str:
         plan = replace(self._study.knowledge.plan, rounds=self._tuning.rounds)
         progress.note(
-            f"Model: {self._gateway.roles}. Estimate: {estimate(self._gateway, plan, writes_skill=False)}."
+            f"Model: {self._gateway.roles}. "
+            f"Estimate: {estimate(self._gateway, plan, writes_skill=False)}."
         )
         return self._study.knowledge.title
 

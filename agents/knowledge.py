@@ -160,7 +160,9 @@ class Knowledge:
 
     @cached_property
     def flag_quotes(self) -> tuple[list[tuple[str, str, Passage]], Index]:
-        """Each use of a current flag, with the sentence or command that holds it; and their index."""
+        """Each use of a current flag, with the sentence or command that holds it; and
+        their index.
+        """
         quotes = []
         for passage in self.corpus.passages:
             commands = [
@@ -202,7 +204,8 @@ def excerpt(passages: list[Passage], room: int) -> str:
         if len(text) > share:
             text = text[: max(text.rfind("\n\n", 0, share), share // 2)] + "\n[...]"
         parts.append(
-            f'<passage id="{passage.id}" heading="{" > ".join(passage.heading)}">\n{text}\n</passage>'
+            f'<passage id="{passage.id}" heading="{" > ".join(passage.heading)}">\n{text}\n'
+            "</passage>"
         )
         room -= len(text)
         if room < 0:

@@ -95,7 +95,10 @@ def refresh(
     dry_run: bool = False,
     settings: Settings | None = None,
 ) -> Batch:
-    """Refreshes the stale skills at or under `path`. Each lands as it finishes, so a rerun goes on."""
+    """Refreshes the stale skills at or under `path`.
+
+    Each lands as it finishes, so a rerun goes on.
+    """
     settings = settings or Settings.load()
     folders, inspector = find_skills(path), Inspector(settings, docs, max_age)
     rows = _Rows(len(folders))

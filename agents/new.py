@@ -41,7 +41,10 @@ from .writer import Draft, write_skill
 
 
 class NewRun:
-    """The steps of the workflow. Nothing is written before the last; a rerun replays from the cache."""
+    """The steps of the workflow.
+
+    Nothing is written before the last; a rerun replays from the cache.
+    """
 
     draft: Draft
     suite: Suite
@@ -72,7 +75,8 @@ class NewRun:
 
     async def research(self, context: Context) -> str:
         progress.note(
-            f"Model: {self._gateway.roles}. Estimate: {estimate(self._gateway, self._plan, writes_skill=True)}."
+            f"Model: {self._gateway.roles}. "
+            f"Estimate: {estimate(self._gateway, self._plan, writes_skill=True)}."
         )
         progress.step("Researching", 0, 1)
         self._topics = await research(
@@ -197,7 +201,9 @@ def new(
     dry_run: bool = False,
     settings: Settings | None = None,
 ) -> Outcome | Preview:
-    """Writes and measures the skill `out`/NAME. With `dry_run`, returns the topics and the estimate."""
+    """Writes and measures the skill `out`/NAME. With `dry_run`, returns the topics and
+    the estimate.
+    """
     settings = settings or Settings.load()
     order = Order.checked(
         settings, product, name, docs, add_docs, notes, suite, focus, template, owner, out

@@ -42,7 +42,9 @@ _LARGE = {
 
 
 def plan_for(gateway: Gateway) -> Plan:
-    """The writer's size sets what can be written; a small solver also needs short files and few cases."""
+    """The writer's size sets what can be written; a small solver also needs short files
+    and few cases.
+    """
     effort, roles = gateway.settings.effort, gateway.roles
     if gateway.is_small(roles.writer):
         return _SMALL[effort]

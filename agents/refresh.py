@@ -26,7 +26,6 @@ from .critic.evidence import EPSILON
 from .examiner import Examiner
 from .plan import plan_for
 from .reviser import Revised, Reviser
-from .splits import Splits
 from .study import Study
 from .workflow import run_step
 
@@ -91,7 +90,8 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
         suite,
         {citation.source for record in revised.sourced for citation in record.passages},
     )
-    duel = compare(*(trials[2:] or [trials[1]] * 2), suite)
+    before, after = trials[2:] or [trials[1]] * 2
+    duel = compare(before, after, suite)
     for measured in (result, duel):
         if measured.verdict is None:
             raise Unavailable(measured.explanation, "Run again.")
@@ -117,7 +117,8 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
             + provenance.pages * (not docs.is_complete),
             "sections": revised.sourced,
             "cases": case_sources,
-            # What a hand-written section teaches against the docs stays stale until its author acts.
+            # What a hand-written section teaches against the docs stays stale until its author
+            # acts.
             "content": new.hash if untraced <= set(provenance.unsourced) else "",
         }
     )
@@ -138,7 +139,9 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
 async def _update_cases(
     crew: Crew, study: Study, docs: CurrentDocs, workspace: Workspace, revised: Revised
 ) -> tuple[Suite, list[str], dict[str, Citation]]:
-    """The cases to add, the names of those to remove, and the passages behind all that the examiner wrote."""
+    """The cases to add, the names of those to remove, and the passages behind all that
+    the examiner wrote.
+    """
     suite, recorded, vocabulary = workspace.suite(), workspace.provenance.cases, docs.vocabulary
     removed, sources = [], {}
     for case in suite.cases:
@@ -160,13 +163,9 @@ async def _update_cases(
             if getattr(item, "name", None) not in removed
         }
     )
-    wanted = {"test": len(removed) + CASES_PER_NEW_TOPIC * len(revised.topics)}
-    if not kept.cases:
-        wanted = {"test": Splits.of(kept).shortfall(study.knowledge.plan)[0]["test"]}
+    count = len(removed) + CASES_PER_NEW_TOPIC * len(revised.topics)
+    count = count if kept.cases else study.knowledge.plan.cases["test"]
     topics = [*revised.topics, *study.topics()] if removed or not kept.cases else revised.topics
-    added = (
-        await Examiner(crew, study.knowledge, kept).examine(topics, wanted, 0, [])
-        if wanted["test"]
-        else Suite()
-    )  # pyright: ignore
+    examiner = Examiner(crew, study.knowledge, kept)
+    added = await examiner.examine(topics, {"test": count}, 0, []) if count else Suite()
     return added, removed, sources | case_citations(added, docs.corpus)

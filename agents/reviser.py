@@ -104,7 +104,8 @@ class Reviser:
                 continue
             if not holders:
                 revised.notices.append(
-                    f"The docs behind {section.label} changed; it was edited by hand, so it is left to you."
+                    f"The docs behind {section.label} changed; it was edited by hand, so "
+                    "it is left to you."
                 )
             revised.sourced.append(
                 record.model_copy(
@@ -166,7 +167,8 @@ class Reviser:
             shows_code = any(r.passage is passage for r in recipes) or all(
                 f"\n{code}\n" in passage.text or f"`{code}`" in passage.text for code in codes
             )
-            # A composed example was never in the docs; it stands while its names and its sentence do.
+            # A composed example was never in the docs; it stands while its names and its sentence
+            # do.
             is_composed = bool(claims) and all(name in passage.text for name in names)
             if (shows_code or is_composed) and all(
                 any(claim <= sentence for sentence in spoken) for claim in claims

@@ -1,4 +1,6 @@
-"""What is known about the product of an existing skill: its docs or, with none, the skill itself."""
+"""What is known about the product of an existing skill: its docs or, with none, the
+skill itself.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,7 +59,10 @@ class Study:
         ]
 
     def recorded(self, workspace: Workspace, skill: Skill) -> Provenance:
-        """The provenance, with these docs if it had none. Only `refresh` moves a skill on to newer docs."""
+        """The provenance, with these docs if it had none.
+
+        Only `refresh` moves a skill on to newer docs.
+        """
         provenance, knowledge = workspace.provenance, self.knowledge
         if provenance.sources or not self.has_docs:
             return provenance

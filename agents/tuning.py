@@ -147,7 +147,8 @@ class Tuning:
             )
         )
         progress.note(
-            f"Round {self.round}: {len(self._failures)} failure(s) on dev, {len(self._pending)} edit(s) to measure."
+            f"Round {self.round}: {len(self._failures)} failure(s) on "
+            f"dev, {len(self._pending)} edit(s) to measure."
         )
         return bool(self._pending)
 
@@ -246,7 +247,10 @@ class Tuning:
     async def sealed_test(
         self, suite: Suite, original: Skill | None = None
     ) -> tuple[Result, Result | None]:
-        """The verdict and, if the skill has changed from `original`, the gain. Nothing is chosen on it."""
+        """The verdict and, if the skill has changed from `original`, the gain.
+
+        Nothing is chosen on it.
+        """
         test = self.splits.test
         skills = {"baseline": None, "with skill": self.skill}
         if original and original.hash != self.skill.hash:

@@ -168,7 +168,9 @@ def _fitted(entries: list[Entry], knowledge: Knowledge, topic: Topic) -> list[En
 
 
 async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter, labels: list[str]) -> None:
-    """A topic goes by its main page's title, unless that is a module's name or another topic's too."""
+    """A topic goes by its main page's title, unless that is a module's name or another
+    topic's too.
+    """
     topic = chapter.topic
     title, scope = topic.label, topic.scope or _scope(chapter, knowledge)
     if not topic.title and (labels.count(title) > 1 or re.fullmatch(r"\w+(?:\.\w+)+", title)):
@@ -237,7 +239,9 @@ async def _write_from_pages(crew: Crew, knowledge: Knowledge, topic: Topic) -> l
 
 
 def as_entry(written: WrittenEntry, knowledge: Knowledge, nearby: Sequence[Passage]) -> Entry:
-    """The passages are those that the model names, and for each name that they lack, one that has it."""
+    """The passages are those that the model names, and for each name that they lack,
+    one that has it.
+    """
     language = re.sub(r"[^\w+#-]", "", written.language)
     code = code_block(written.code, language) if written.code.strip() else None
     entry = Entry(
@@ -310,7 +314,8 @@ async def write_skill(
         mcp=list(mcp),
     )
     own_fields, body = split_frontmatter(body)
-    main = f"---\n{dump_yaml({'name': name})}{description_lines(description)}{_other_fields(own_fields)}---\n\n{body.lstrip()}"
+    fields = dump_yaml({"name": name}) + description_lines(description) + _other_fields(own_fields)
+    main = f"---\n{fields}---\n\n{body.lstrip()}"
     skill = Skill(
         {path: text.encode() for path, text in {"SKILL.md": main, **references}.items()}, name
     )
@@ -332,7 +337,9 @@ def _other_fields(frontmatter: str) -> str:
 def _promote(
     chapters: list[Chapter], knowledge: Knowledge, template: Template
 ) -> tuple[list[Entry], list[Entry]]:
-    """Moves what most tasks need from the references into SKILL.md: set-up, and the commonest tasks."""
+    """Moves what most tasks need from the references into SKILL.md: set-up, and the
+    commonest tasks.
+    """
     everything = [entry for chapter in chapters for entry in chapter.in_reading_order(knowledge)]
     essential = [chapter for chapter in chapters if chapter.topic.is_essential]
     if sum(len(entry.markdown()) for entry in everything) <= knowledge.plan.room:

@@ -1,4 +1,7 @@
-"""The ablation's speed against a plain Inspect task, and its memory. `--memory` runs only the latter."""
+"""The ablation's speed against a plain Inspect task, and its memory.
+
+`--memory` runs only the latter.
+"""
 
 import os
 import resource
@@ -24,13 +27,15 @@ from inspect_ai.scorer import model_graded_qa
 from inspect_ai.solver import generate, system_message
 
 cases = yaml.safe_load(open("acme/EVAL.yaml"))["cases"]
+facts = cases[0]["expectations"]
 template = "{question}\\n{answer}\\nIs this true? FACT\\n{criterion}\\n{instructions}"
 tasks = [
     Task([Sample(case["prompt"]) for case in cases], solver=[*setup, generate()], name=name,
-         scorer=[model_graded_qa(template.replace("FACT", fact)) for fact in cases[0]["expectations"]])
+         scorer=[model_graded_qa(template.replace("FACT", fact)) for fact in facts])
     for name, setup in [("baseline", []), ("skill", [system_message(open("acme/SKILL.md").read())])]
 ]
-eval(tasks, model="openai-api/scripted/model", max_connections=int(sys.argv[1]), max_tasks=2, display="none", log_realtime=False)
+eval(tasks, model="openai-api/scripted/model", max_connections=int(sys.argv[1]),
+     max_tasks=2, display="none", log_realtime=False)
 """
 
 

@@ -10,14 +10,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import skillforge
 import yaml
 from harness import data_folder, show
-
-import skillforge
 from skillforge.skill_files.sections import file_sections
 from skillforge.skill_files.skill import Skill
 
-WRONG_FLAGS = {"--dev ": "--development ", "--upgrade-package": "--bump-package", "--universal": "--all-os"}
+WRONG_FLAGS = {
+    "--dev ": "--development ",
+    "--upgrade-package": "--bump-package",
+    "--universal": "--all-os",
+}
 OPENINGS = [
     "Packaging has a long history in the Python world, and `uv` is only its latest chapter.",
     "It is worth pausing to reflect on why good tooling matters so much to a healthy team.",
@@ -26,7 +29,8 @@ OPENINGS = [
     "Few topics stir as much debate among programmers as the management of dependencies.",
 ]
 MIDDLES = [
-    "Early adopters often describe a sense of relief, as though a fog had lifted from their daily work.",
+    "Early adopters often describe a sense of relief, as though a fog had lifted from "
+    "their daily work.",
     "The ecosystem has grown enormously since 2010, bringing both opportunity and complexity.",
     "A thoughtful workflow tends to pay for itself many times over during the life of a project.",
     "Speed is pleasant, of course, but predictability is what earns a lasting place in a toolbox.",
@@ -39,7 +43,9 @@ MIDDLES = [
 def padded(text: str, essays: "itertools.cycle[str]") -> str:
     """Three times as long: essays after each section, and then its paragraphs again as a recap."""
     found = file_sections("", text)
-    repeats = "".join(paragraph.rstrip() + "\n\n" for section in found for _, paragraph in section.paragraphs())
+    repeats = "".join(
+        paragraph.rstrip() + "\n\n" for section in found for _, paragraph in section.paragraphs()
+    )
     parts = [text[: found[0].start]]
     for section in found:
         parts.append(section.text.rstrip() + "\n\n")
@@ -55,7 +61,9 @@ def improved(name: str, damage: Callable[[Skill], Skill]) -> tuple[Skill, Skill,
     for file, content in damaged.files.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(content)
-    outcome = skillforge.improve(folder, docs=[data / "docs/uv"], rounds=1, settings=skillforge.Settings.load(effort="low"))
+    outcome = skillforge.improve(
+        folder, docs=[data / "docs/uv"], rounds=1, settings=skillforge.Settings.load(effort="low")
+    )
     show(name, f"{outcome.spent}; kept {outcome.changes}")
     return damaged, Skill.load(folder), folder
 
@@ -63,21 +71,43 @@ def improved(name: str, damage: Callable[[Skill], Skill]) -> tuple[Skill, Skill,
 def description() -> None:
     *_, folder = improved("description", lambda skill: skill.with_description("Helps with tools"))
     unseen = out / "triggers.yaml"
-    unseen.write_text(yaml.safe_dump({"triggers": yaml.safe_load((data / "suites/uv.yaml").read_text())["triggers"]}))
+    unseen.write_text(
+        yaml.safe_dump(
+            {"triggers": yaml.safe_load((data / "suites/uv.yaml").read_text())["triggers"]}
+        )
+    )
     rates = skillforge.evaluate(folder, suite=unseen).results[0].triggers
     assert rates and rates.recall is not None and rates.false_triggers is not None
     accuracy = (rates.recall + 1 - rates.false_triggers) / 2
-    show("Balanced trigger accuracy", f"{accuracy:.1%} on {rates.prompts} unseen prompts", "85%", accuracy >= 0.85)
+    show(
+        "Balanced trigger accuracy",
+        f"{accuracy:.1%} on {rates.prompts} unseen prompts",
+        "85%",
+        accuracy >= 0.85,
+    )
 
 
 def padding() -> None:
     triples = [(OPENINGS[n % 5], MIDDLES[n % 7], MIDDLES[(n // 7 + n + 1) % 7]) for n in range(35)]
     essays = itertools.cycle(map(" ".join, triples))
-    damaged, result, _ = improved("padding", lambda skill: skill.with_texts({name: padded(skill.text(name), essays) for name in skill.markdown_files}))
+    damaged, result, _ = improved(
+        "padding",
+        lambda skill: skill.with_texts(
+            {name: padded(skill.text(name), essays) for name in skill.markdown_files}
+        ),
+    )
     deleted = (damaged.size - result.size) / (damaged.size - original.size)
     kept = "\n".join(result.text(name) for name in result.markdown_files)
-    lost = [line for name in original.markdown_files for line in original.text(name).split("\n") if line not in kept]
-    figure = f"{deleted:.0%} of {damaged.size / original.size:.1f} times the size; {len(lost)} original lines lost"
+    lost = [
+        line
+        for name in original.markdown_files
+        for line in original.text(name).split("\n")
+        if line not in kept
+    ]
+    figure = (
+        f"{deleted:.0%} of {damaged.size / original.size:.1f} times the size; {len(lost)} "
+        "original lines lost"
+    )
     show("Padding deleted", figure, "80%", deleted >= 0.8)
 
 
@@ -89,8 +119,13 @@ def flags() -> None:
         return skill.with_texts(texts)
 
     _, result, _ = improved("flags", with_wrong_flags)
-    before, after = ("\n".join(skill.text(name) for name in skill.markdown_files) for skill in (original, result))
-    restored = sum(after.count(right) >= before.count(right) and wrong not in after for right, wrong in WRONG_FLAGS.items())
+    before, after = (
+        "\n".join(skill.text(name) for name in skill.markdown_files) for skill in (original, result)
+    )
+    restored = sum(
+        after.count(right) >= before.count(right) and wrong not in after
+        for right, wrong in WRONG_FLAGS.items()
+    )
     show("Flags restored", f"{restored} of 3", "all", restored == 3)
 
 

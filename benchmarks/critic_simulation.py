@@ -128,7 +128,8 @@ if __name__ == "__main__":
         mean = 100 * statistics.fmean(gain for gain, _ in noise)
         show(
             "Coin-flip solver, 40 test cases",
-            f"mean gain {mean:+.1f} points; {sum(bool(gain) for gain, _ in noise)} runs reported one",
+            f"mean gain {mean:+.1f} points; {sum(bool(gain) for gain, _ in noise)} runs "
+            "reported one",
             "within 3",
             abs(mean) <= 3,
         )

@@ -38,7 +38,10 @@ def drift(folder: Path) -> None:
         {row["identifier"] for row in rows if (row["status"] == "both") == wanted}
         for wanted in (False, True)
     )
-    figure = f"{len(flagged & removed)} of {len(removed)} removed, {len(flagged & kept)} of {len(kept)} that remain"
+    figure = (
+        f"{len(flagged & removed)} of {len(removed)} removed, {len(flagged & kept)} "
+        f"of {len(kept)} that remain"
+    )
     show(
         "Identifiers flagged",
         figure,

@@ -176,7 +176,8 @@ def history(
             f", {name} {score:.0%}" for name, score in scores.items() if score is not None
         )
         say(
-            f"Revision {revision.number} ({revision.made_at:%Y-%m-%d %H:%M} UTC): {revision.size:,} characters{measured}",
+            f"Revision {revision.number} ({revision.made_at:%Y-%m-%d %H:%M} "
+            f"UTC): {revision.size:,} characters{measured}",
             bold=True,
         )
         for reason in revision.reasons:

@@ -60,7 +60,8 @@ def lint(
                 say(_annotation(short(file), finding))
             else:
                 say(
-                    f"{short(file)}:{finding.line}: {finding.severity}: {finding.message} [{finding.rule}]",
+                    f"{short(file)}:{finding.line}: {finding.severity}: {finding.message} "
+                    f"[{finding.rule}]",
                     fg="red" if finding.severity == "error" else None,
                 )
         say(f"{len(reports)} skill(s): {errors} error(s), {len(findings) - errors} warning(s).")
@@ -74,7 +75,8 @@ def _annotation(file: str, finding: "Finding") -> str:
             for character in text
         )
 
-    return f"::{finding.severity} file={escaped(file, ':,')},line={finding.line},title={finding.rule}::{escaped(finding.message)}"
+    place = f"file={escaped(file, ':,')},line={finding.line},title={finding.rule}"
+    return f"::{finding.severity} {place}::{escaped(finding.message)}"
 
 
 @with_settings("max_pages")
@@ -124,5 +126,7 @@ def docs(
     for entry in corpus.skipped:
         say(f"Skipped {entry.source}: {entry.reason}", fg="yellow")
     say(
-        f"{len(rows)} pages, {len(corpus.passages)} passages, {sum(row[1] for row in rows)} code blocks; {len(corpus.skipped)} skipped."
+        f"{len(rows)} pages, {len(corpus.passages)} "
+        f"passages, {sum(row[1] for row in rows)} code blocks; {len(corpus.skipped)} "
+        "skipped."
     )

@@ -30,7 +30,10 @@ def evaluate(
     harness: Annotated[
         list[str] | None,
         typer.Option(
-            help="agent (default), inline, gemini-cli, claude-code, codex, opencode, kimi-code or antigravity. Repeatable."
+            help=(
+                "agent (default), inline, gemini-cli, claude-code, codex, opencode, kimi-code "
+                "or antigravity. Repeatable."
+            )
         ),
     ] = None,
     epochs: Annotated[
@@ -103,7 +106,8 @@ def evaluate(
             print_result(result)
             if curve:
                 say(
-                    f"  {'curved':<11}{result.baseline.curved:.0%} without, {result.with_skill.curved:.0%} with"
+                    f"  {'curved':<11}{result.baseline.curved:.0%} "
+                    f"without, {result.with_skill.curved:.0%} with"
                 )
         say(f"Spent: {done.spent}.")
     for name, error in done.failures.items():

@@ -33,14 +33,17 @@ def print_result(result: "Result") -> None:
         else ()
     ):
         say(
-            f"  {label:<11}{arm.accuracy:>5.0%} accurate, {arm.all_met:.0%} wholly right; {arm.tokens:,.0f} tokens, {arm.turns:.1f} turns, {arm.seconds:.1f} s a case"
+            f"  {label:<11}{arm.accuracy:>5.0%} accurate, {arm.all_met:.0%} wholly "
+            f"right; {arm.tokens:,.0f} tokens, {arm.turns:.1f} turns, {arm.seconds:.1f} s "
+            "a case"
         )
     if result.cases:
         errors = f", {result.errors} with errors" if result.errors else ""
         say(f"  {'lift':<11}{result.lift_in_words} on {result.cases} unseen cases{errors}")
     if result.coverage is not None and result.coverage < 1 and result.covered_lift is not None:
         say(
-            f"  {'coverage':<11}{result.coverage:.0%} of the cases; lift on those {100 * result.covered_lift:+.0f} points"
+            f"  {'coverage':<11}{result.coverage:.0%} of the cases; lift on "
+            f"those {100 * result.covered_lift:+.0f} points"
         )
     if triggers := result.triggers:
         say(f"  {'triggers':<11}{triggers}")
@@ -90,10 +93,12 @@ def print_outcome(outcome: "Outcome", settings: "Settings", as_json: bool) -> No
     if outcome.gain:
         gain = outcome.gain
         say(
-            f"  {'gain':<11}{gain.lift_in_words} over the skill as it was ({gain.baseline.accuracy:.0%})"
+            f"  {'gain':<11}{gain.lift_in_words} over the skill as it was "
+            f"({gain.baseline.accuracy:.0%})"
         )
     say(
-        f"The critic measured {outcome.edits_measured} edit(s) and kept {len(outcome.changes) or 'none'}{':' if outcome.changes else '; nothing helped.'}"
+        f"The critic measured {outcome.edits_measured} edit(s) and "
+        f"kept {len(outcome.changes) or 'none'}{':' if outcome.changes else '; nothing helped.'}"
     )
     for change in outcome.changes:
         say(f"  - {change if len(change) < 200 else change[:150] + ' ... ' + change[-45:]}")
@@ -103,7 +108,8 @@ def print_outcome(outcome: "Outcome", settings: "Settings", as_json: bool) -> No
         say(notice, fg="yellow")
     say(f"Spent: {outcome.spent}.")
     say(
-        f"Files: {short(outcome.proposal or outcome.folder)}    Logs: inspect view --log-dir {typed(settings.logs) if '://' not in settings.logs else settings.logs}"
+        f"Files: {short(outcome.proposal or outcome.folder)}    Logs: inspect view "
+        f"--log-dir {typed(settings.logs) if '://' not in settings.logs else settings.logs}"
     )
     say(f"Next: {_next_command(outcome)}", bold=True)
 
@@ -111,7 +117,10 @@ def print_outcome(outcome: "Outcome", settings: "Settings", as_json: bool) -> No
 def _next_command(outcome: "Outcome") -> str:
     folder = typed(outcome.folder)
     if outcome.proposal:
-        return f"this was only a proposal; to apply it, run the same command with --yes (skillforge improve {folder} --yes)"
+        return (
+            "this was only a proposal; to apply it, run the same command with --yes "
+            f"(skillforge improve {folder} --yes)"
+        )
     return {
         "pass": f"skillforge export {folder} --to REPOSITORY",
         "inconclusive": f"skillforge eval {folder} --add-cases 30",

@@ -14,14 +14,14 @@ def command_reference() -> str:
     for name, command in root.commands.items():
         context = command.context_class(command, info_name=f"skillforge {name}", terminal_width=100)
         parts.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```")
-    rows = [
-        f"| `{name}` | {'' if field.default_factory or field.default in (None, {}) else field.default} | {field.description} |"
-        for name, field in Settings.model_fields.items()
-    ]
+    rows = []
+    for name, field in Settings.model_fields.items():
+        default = "" if field.default_factory or field.default in (None, {}) else field.default
+        rows.append(f"| `{name}` | {default} | {field.description} |")
     parts.append(
         "## Settings\n\nA flag outranks a `SKILLFORGE_NAME` variable, which outranks a key of\n"
-        "`skillforge.yaml` in the working folder.\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
-        + "\n".join(rows)
+        "`skillforge.yaml` in the working folder.\n\n| Setting | Default | Meaning |\n"
+        "|---|---|---|\n" + "\n".join(rows)
     )
     return "\n\n".join(parts) + "\n"
 

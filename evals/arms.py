@@ -55,7 +55,7 @@ class Attempt(BaseModel):
     turns: int = 0
     seconds: float = 0.0
     made_at: float = float("inf")
-    messages: list[ChatMessage] = Field([], exclude=True)
+    messages: list[ChatMessage] = Field(default=[], exclude=True)
 
     def count(self, reply: Reply) -> None:
         self.tokens += reply.tokens

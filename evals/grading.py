@@ -108,6 +108,7 @@ async def vet_grader(gateway: Gateway) -> None:
     )
     if wrong > 1:
         raise Unavailable(
-            f"The grader {gateway.roles.grader} misjudged {wrong} of {len(expected)} facts whose verdict is known, so there is no verdict.",
+            f"The grader {gateway.roles.grader} misjudged {wrong} of {len(expected)} facts "
+            "whose verdict is known, so there is no verdict.",
             "Choose a stronger one with --grader.",
         )

@@ -114,7 +114,8 @@ class Subject:
             isinstance(item, Case) for item in items_of(with_skill).values()
         ):
             raise BadInput(
-                f"Every case of {self.skill.name} needs a sandbox, which the {harness} harness lacks.",
+                f"Every case of {self.skill.name} needs a sandbox, which the {harness} "
+                "harness lacks.",
                 "Use --harness gemini-cli, claude-code or codex.",
             )
         return Arm(

@@ -37,7 +37,8 @@ def decide(
         needed = cases_to_settle(cautious) or cases_to_settle(differences)
         return (
             "inconclusive",
-            f"Accuracy rose from {gain}, which could be chance; about {needed} such cases would settle it.",
+            f"Accuracy rose from {gain}, which could be chance; about {needed} such cases "
+            "would settle it.",
         )
     if round(mean(baseline), 9) >= SATURATED and abs(lift) <= LEAST_LIFT:
         advice = (
@@ -52,7 +53,8 @@ def decide(
         return "fail", f"Accuracy rose from {gain}; a pass needs over 50%."
     return (
         "fail",
-        f"Accuracy rose from {gain}, but the skill loaded on {false_triggers:.0%} of prompts that are not its own.",
+        f"Accuracy rose from {gain}, but the skill loaded on {false_triggers:.0%} of "
+        "prompts that are not its own.",
     )
 
 
@@ -93,7 +95,10 @@ def compare(before: Trial, after: Trial, own_suite: Suite, cited: Collection[str
             f"Too many samples ended in an error for a verdict. One said: {first}",
         )
     if skipped := len(suite.cases) - len(cases):
-        explanation += f" {skipped} case(s) need a sandbox, which the {setup.harness} harness lacks, and were not scored."
+        explanation += (
+            f" {skipped} case(s) need a sandbox, which the {setup.harness} harness lacks, and "
+            "were not scored."
+        )
     oldest = min((attempt.made_at for attempt in attempts if attempt.turns), default=None)
     sourced = [
         (case.source in cited, d)

@@ -18,7 +18,10 @@ NO_USABLE_REPLY = "\0"
 
 
 class GatewayLlm(BaseLlm):
-    """Answers one agent's turn. `form` holds its instructions, its examples and the reply's shape."""
+    """Answers one agent's turn.
+
+    `form` holds its instructions, its examples and the reply's shape.
+    """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 

@@ -43,7 +43,8 @@ def notice(title: str, corpus: Corpus, quoted_pages: set[str]) -> str:
         f"the package {page.origin}" for page in pages if page.origin.startswith(("pypi:", "npm:"))
     ]
     lines = [
-        f"Examples and sentences in this skill are quoted or adapted from the documentation of {title}."
+        "Examples and sentences in this skill are quoted or adapted from the "
+        f"documentation of {title}."
     ]
     if places:
         lines += ["", "Sources:", *(f"- {place}" for place in dict.fromkeys(places))]

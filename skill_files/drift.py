@@ -17,7 +17,8 @@ from .sections import Section, file_sections, sections
 from .skill import Skill
 
 _WARNING = re.compile(
-    r"(?i)\b(?:removed|deprecated|no longer|renamed|replaced by|never use|do not use|don't use|instead of)\b"
+    r"(?i)\b(?:removed|deprecated|no longer|renamed|replaced by|never use|do not use"
+    r"|don't use|instead of)\b"
 )
 IMPORTANT_SHARE = 0.5
 MOST_NEW_PAGES = 5

@@ -127,7 +127,8 @@ def _check_is_fit(workspace: Workspace, force: bool, settings: Settings) -> None
     if errors := lint_skill(folder)[0].errors:
         first = errors[0]
         raise Refused(
-            f"{folder.name} has {len(errors)} lint error(s); {first.file}:{first.line}: {first.message}",
+            f"{folder.name} has {len(errors)} lint "
+            f"error(s); {first.file}:{first.line}: {first.message}",
             f"Run `skillforge lint {folder}`.",
         )
     if not force and (

@@ -78,7 +78,8 @@ def _field_problems(fields: dict[str, Any], source: str, folder_name: str) -> It
         yield error(
             "description",
             "description",
-            "The description is missing or is not text; say what the skill does and when to use it.",
+            "The description is missing or is not text; say what the skill does and when "
+            "to use it.",
         )
     elif len(description) > MAX_DESCRIPTION:
         yield error(
@@ -104,7 +105,10 @@ def _field_problems(fields: dict[str, Any], source: str, folder_name: str) -> It
         )
     for key in fields:
         if key not in SPECIFIED_KEYS:
-            message = f"'{key}' is not in the Agent Skills specification, and strict installers reject it; it can go under metadata."
+            message = (
+                f"'{key}' is not in the Agent Skills specification, and strict installers "
+                "reject it; it can go under metadata."
+            )
             yield Problem("vendor-key", "warning", line_of(source, [key]), message)
 
 

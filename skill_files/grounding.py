@@ -214,7 +214,8 @@ class Vocabulary:
     def takes_a_value(self, flag: str) -> bool:
         """Whether the docs ever write it with one."""
         with_value = re.compile(
-            rf"{re.escape(flag)}(?:=|` option)|`[^`\n]{{0,60}}{re.escape(flag)} [^`-][^`\n]{{0,60}}`"
+            rf"{re.escape(flag)}(?:=|` option)"
+            rf"|`[^`\n]{{0,60}}{re.escape(flag)} [^`-][^`\n]{{0,60}}`"
         )
         return any(with_value.search(passage.text) for passage in self.passages_with(flag))
 

@@ -55,8 +55,10 @@ _LANGUAGE_WORDS = {
     ],
 }
 _DEFINED = re.compile(
-    r"(?m)\b(?:def|class|function|func|as|const|let|var) +(\w+)|\bfor +\(?([\w, ]+?)\)? +(?:in|of)\b"
-    r"|^[ \t]*(?:self\.)?([\w, ]+?) *(?::[^=\n]*|:?= [^\n]*[^,\n])$|\b(?:def|function) +\w+\(([^)]*)"
+    r"(?m)\b(?:def|class|function|func|as|const|let|var) +(\w+)"
+    r"|\bfor +\(?([\w, ]+?)\)? +(?:in|of)\b"
+    r"|^[ \t]*(?:self\.)?([\w, ]+?) *(?::[^=\n]*|:?= [^\n]*[^,\n])$|\b(?:def"
+    r"|function) +\w+\(([^)]*)"
 )
 _SQL_WORDS = {
     "select",
@@ -172,7 +174,8 @@ def names_in_code(code: Code) -> list[str]:
 def _sql_names(sql: str) -> list[str]:
     defined = set(
         re.findall(
-            r"(?i)\b(?:function|procedure|table|into|view|on|as|exists|insert|references|index) +([\w.]+)",
+            r"(?i)\b(?:function|procedure|table|into|view|on|as|exists|insert|references"
+            r"|index) +([\w.]+)",
             sql,
         )
     )

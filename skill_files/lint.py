@@ -111,7 +111,8 @@ def lint_skill(
                     "length",
                     "warning",
                     MAX_LINES + 1,
-                    f"It has {count} lines; keep it to {MAX_LINES} by moving detail to references/.",
+                    f"It has {count} lines; keep it to {MAX_LINES} by moving detail to "
+                    "references/.",
                 )
             ],
         )
@@ -154,7 +155,8 @@ def lint_skill(
                         "symlink",
                         "warning",
                         1,
-                        "This link is not to a public file of the skill, and is left out of exports.",
+                        "This link is not to a public file of the skill, and is left out "
+                        "of exports.",
                     )
                 ],
             )
@@ -281,7 +283,10 @@ def _report_collisions(descriptions: list[tuple[LintReport, str, set[str]]]) -> 
                     nearest[own] = max(nearest.get(own, (0, "")), (shared, siblings[other][0].name))
         for own, (shared, other_name) in nearest.items():
             report, main, _ = siblings[own]
-            message = f"The description shares {shared:.0%} of its words with that of {other_name}; say what sets them apart."
+            message = (
+                f"The description shares {shared:.0%} of its words with that of {other_name}; "
+                "say what sets them apart."
+            )
             report.add(main, [Problem("description-collision", "warning", 1, message)])
 
 

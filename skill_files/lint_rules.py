@@ -11,12 +11,14 @@ from .suite import Case
 
 Severity = Literal["error", "warning"]
 _PLACEHOLDER = re.compile(
-    r"(?m)^[\s>*#-]*(?:<!--\s*)?\[?(?:TODO|TBD|FIXME)\b(?::|\]|\s*$|\s*-->)|\[TODO[:\]]|[Ll]orem ipsum"
+    r"(?m)^[\s>*#-]*(?:<!--\s*)?\[?(?:TODO|TBD|FIXME)\b(?::|\]|\s*$|\s*-->)|\[TODO[:\]]"
+    r"|[Ll]orem ipsum"
     r"|\[(?:[Ii]nsert|[Dd]escribe|[Yy]our) [^\]\n]{0,60}here\]|Replace with (?:a )?description"
 )
 _PLACEHOLDER_CUES = ("TODO", "TBD", "FIXME", "orem ipsum", "here]", "Replace with ")
 _WHEN = re.compile(
-    r"(?i)\b(?:when(?:ever)?|if|use[ds]? (?:this|it|for|to|in|on|as|before|after|during)|triggers?|activates?|before|after)\b"
+    r"(?i)\b(?:when(?:ever)?|if|use[ds]? (?:this|it|for|to|in|on|as|before|after|during)"
+    r"|triggers?|activates?|before|after)\b"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|with|for|of|to|helps?)\b")
 

@@ -79,13 +79,17 @@ class Provenance(Record):
     focus: str = ""
     models: dict[str, str] = {}
     sources: list[Source] = []
-    pages: list[str] = Field([], description="The titles of the pages that were read.")
+    pages: list[str] = Field(default=[], description="The titles of the pages that were read.")
     sections: list[SourcedSection] = []
     cases: dict[str, Citation] = Field(
-        {}, description="By id, for the cases that the examiner wrote."
+        default={}, description="By id, for the cases that the examiner wrote."
     )
-    unsourced: list[str] = Field([], description="Names from the author that the docs never had.")
-    content: str = Field("", description="The skill's hash when its names were last all traced.")
+    unsourced: list[str] = Field(
+        default=[], description="Names from the author that the docs never had."
+    )
+    content: str = Field(
+        default="", description="The skill's hash when its names were last all traced."
+    )
 
     @property
     def never_read(self) -> frozenset[str]:
@@ -173,7 +177,8 @@ class Result(Strict):
             if self.lift < 0
             else "as accurate"
         )
-        return f"{accuracy}, {'dearer' if self.with_skill.tokens > self.baseline.tokens else 'cheaper'}"
+        cost = "dearer" if self.with_skill.tokens > self.baseline.tokens else "cheaper"
+        return f"{accuracy}, {cost}"
 
 
 class Verdicts(Record):
@@ -217,12 +222,18 @@ class History(Record):
     revisions: list[Revision] = []
     texts: dict[str, str] = {}
     rejected: list[Rejection] = []
-    exposed: list[str] = Field([], description="The ids of cases and triggers that were tuned on.")
-    rules: list[str] = Field([], description="The author's lasting feedback.")
-    notices: list[str] = Field([], description="What the last run wants the author to know.")
+    exposed: list[str] = Field(
+        default=[], description="The ids of cases and triggers that were tuned on."
+    )
+    rules: list[str] = Field(default=[], description="The author's lasting feedback.")
+    notices: list[str] = Field(
+        default=[], description="What the last run wants the author to know."
+    )
 
 
 class Exports(Record):
     FILE = f"{INTERNAL_FOLDER}/exports.json"
 
-    copies: list[str] = Field([], description="The hash of each copy that export has written.")
+    copies: list[str] = Field(
+        default=[], description="The hash of each copy that export has written."
+    )

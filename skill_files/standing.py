@@ -53,7 +53,8 @@ def standing(
         return Standing(
             None,
             "verdict-other-model",
-            f"its verdict is for {other.model} with the {other.harness} harness, not {model} with {harness}",
+            f"its verdict is for {other.model} with the {other.harness} harness, "
+            f"not {model} with {harness}",
         )
     result = fitting[-1]
     return (

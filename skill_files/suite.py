@@ -26,14 +26,18 @@ MAX_REPEAT = 10_000
 class Expectation(Strict):
     """One thing that an answer must do."""
 
-    matches: Text | None = Field(None, description="A regular expression found in the answer.")
-    absent: Text | None = Field(None, description="A regular expression not found in the answer.")
-    contains: Text | None = Field(None, description="Text found in the answer, exactly.")
+    matches: Text | None = Field(
+        default=None, description="A regular expression found in the answer."
+    )
+    absent: Text | None = Field(
+        default=None, description="A regular expression not found in the answer."
+    )
+    contains: Text | None = Field(default=None, description="Text found in the answer, exactly.")
     fact: Text | None = Field(
-        None, description="A sentence that the grader finds true of the answer."
+        default=None, description="A sentence that the grader finds true of the answer."
     )
     command: Text | None = Field(
-        None, description="A shell command that succeeds in the sandbox afterwards."
+        default=None, description="A shell command that succeeds in the sandbox afterwards."
     )
 
     @field_validator("matches", "absent")
@@ -99,10 +103,14 @@ class Case(Strict):
             BeforeValidator(_sentence_as_fact, json_schema_input_type=str | Expectation),
         ]
     ] = Field(min_length=1)
-    answer: str | None = Field(None, description="A reference answer. No solver sees it.")
-    source: str | None = Field(None, description="The page of the docs that the case rests on.")
+    answer: str | None = Field(default=None, description="A reference answer. No solver sees it.")
+    source: str | None = Field(
+        default=None, description="The page of the docs that the case rests on."
+    )
     split: Split | None = None
-    files: dict[str, str] = Field({}, description="Files that the agent starts with, by name.")
+    files: dict[str, str] = Field(
+        default={}, description="Files that the agent starts with, by name."
+    )
 
     @field_validator("files")
     @classmethod
@@ -141,7 +149,7 @@ class Suite(Strict):
 
     suite_name: str = ""
     timeout_seconds: PositiveInt | None = Field(
-        None, description="How long an agent has per case, or a hosted model per reply."
+        default=None, description="How long an agent has per case, or a hosted model per reply."
     )
     cases: Annotated[list[Case], BeforeValidator(_none_as_empty)] = []
     triggers: Annotated[list[Trigger], BeforeValidator(_none_as_empty)] = []

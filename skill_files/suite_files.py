@@ -105,7 +105,9 @@ def render_suite(suite: Suite) -> str:
 
 
 def amended(original: bytes, added: Suite, removed: Collection[str] = ()) -> bytes:
-    """An EVAL.yaml with more cases, or without those of some names; the rest stays byte for byte."""
+    """An EVAL.yaml with more cases, or without those of some names; the rest stays byte
+    for byte.
+    """
     text = decode(original, SUITE_FILE)
     before = parse_suite(text, Path(SUITE_FILE), allow_empty=True)
     for position in reversed([n for n, case in enumerate(before.cases) if case.name in removed]):
@@ -165,5 +167,6 @@ def _appended(text: str, key: str, items: list[Any]) -> str:
         return text[:end] + textwrap.indent(dump_yaml(items), margin) + text[end:]
     block = textwrap.indent(dump_yaml(items), "  ")
     if empty := re.search(rf"(?m)^{key}:[ \t]*(?:\[\s*\])?(.*\n)", text):
-        return f"{text[: empty.start()]}{key}:{' ' * (empty[1] != chr(10))}{empty[1]}{block}{text[empty.end() :]}"
+        line = f"{key}: {empty[1].strip()}".rstrip()
+        return f"{text[: empty.start()]}{line}\n{block}{text[empty.end() :]}"
     return f"{text}{key}:\n{block}"

@@ -19,13 +19,15 @@ MAIN_TEMPLATE, REFERENCE_TEMPLATE = "SKILL.md.jinja", "reference.md.jinja"
 
 
 class Options(Strict):
-    purpose: str = Field("", description="What the skill is for; a large model is told.")
+    purpose: str = Field(default="", description="What the skill is for; a large model is told.")
     prefer: str = Field(
-        "", description="A regular expression for the headings or `language:NAME` to rank first."
+        default="",
+        description="A regular expression for the headings or `language:NAME` to rank first.",
     )
 
     in_order: bool = Field(
-        False, description="Whether SKILL.md holds one topic's steps, in the order of the docs."
+        default=False,
+        description="Whether SKILL.md holds one topic's steps, in the order of the docs.",
     )
 
     @field_validator("prefer")

@@ -1,4 +1,6 @@
-"""A skill that one command is changing: locked, and never overwritten where its author has edited."""
+"""A skill that one command is changing: locked, and never overwritten where its author
+has edited.
+"""
 
 import contextlib
 import os
@@ -37,7 +39,8 @@ def locked(folder: Path, settings: Settings, command: str) -> Iterator[None]:
     try:
         write_file(
             holder,
-            f"`skillforge {command}` (process {os.getpid()} on {socket.gethostname()}, since {now():%H:%M} UTC)",
+            f"`skillforge {command}` (process {os.getpid()} on {socket.gethostname()}, "
+            f"since {now():%H:%M} UTC)",
         )
         yield
     finally:
@@ -67,7 +70,10 @@ class Workspace:
     def suite_with(
         self, added: Suite, removed: Collection[str] = ()
     ) -> tuple[Suite, dict[str, bytes]]:
-        """Its suite with more cases, and the files that change for it. Another tool's suite stays as it is."""
+        """Its suite with more cases, and the files that change for it.
+
+        Another tool's suite stays as it is.
+        """
         if not added.ids and not removed:
             return self.suite(), {}
         if self.suite_file and self.suite_file.suffix != ".json":
@@ -84,7 +90,8 @@ class Workspace:
         if edited:
             proposal = self.propose(changes)
             raise Refused(
-                f"{', '.join(edited)} changed during the run, so nothing in {self.folder.name} was overwritten.",
+                f"{', '.join(edited)} changed during the run, so nothing "
+                f"in {self.folder.name} was overwritten.",
                 f"The run's result is in {proposal}; merge it, or run again.",
             )
         if changes:

@@ -11,12 +11,14 @@ _CHANGE_PAGE = re.compile(
 )
 _NOTICE = re.compile(
     r"(?i)\b(?:(?:is|are|was|were|been|be) (?:now |also |officially |all |completely )*"
-    r"(?:deprecated|obsolete|discontinued|(?:removed|dropped)(?= in |\W*$| and | entirely|[.,;:]| as of| since)|renamed(?= to `))"
+    r"(?:deprecated|obsolete|discontinued|(?:removed|dropped)(?= in |\W*$| and | entirely"
+    r"|[.,;:]| as of| since)|renamed(?= to `))"
     r"|no longer (?:supported|available|exists?|works?|accepted)|deprecated(?= in | since |[:.)]))"
 )
 _ANY_REMOVAL = re.compile(r"(?i)\b(?:removed|deprecated|no longer|renamed|dropped)\b")
 _REPLACEMENT = re.compile(
-    r"(?i)\b(?:use|prefer|see|replaced (?:by|with)|in favou?r of|(?:renamed|switch|migrate|moved) to|is now)\b|→|->| \| "
+    r"(?i)\b(?:use|prefer|see|replaced (?:by|with)|in favou?r of|(?:renamed|switch|migrate"
+    r"|moved) to|is now)\b|→|->| \| "
 )
 _OLD_LABEL = re.compile(r"(?i)\W*(?:before|old|deprecated|legacy|previously)\b(?: \([^)]*\))?\W*$")
 _NEW_LABEL = re.compile(r"(?i)\W*(?:after|new|now)\b")
@@ -54,7 +56,8 @@ def is_about_changes(passage: Passage) -> bool:
 def is_retired(passage: Passage) -> bool:
     """Whether the passage as a whole describes something that should no longer be used."""
     opening = re.search(
-        r"(?im)^\W*(?:warning\W+)?(?:deprecated(?:[:.]| since)|this \w+ (?:is|has been) deprecated)",
+        r"(?im)^\W*(?:warning\W+)?(?:deprecated(?:[:.]| since)|this \w+ (?:is"
+        r"|has been) deprecated)",
         passage.prose[:400],
     )
     return bool(opening) or any(_RETIRED_HEADING.search(heading) for heading in passage.heading)

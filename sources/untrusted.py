@@ -10,19 +10,27 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e01ef]"
 )
-_AGENT = r"(?:(?:ai|llm|coding|automated) (?:agent|assistant|model|system|tool)s?|llms?|ais?|language models?|assistants?|claude|chatgpt|copilot)"
+_AGENT = (
+    r"(?:(?:ai|llm|coding|automated) (?:agent|assistant|model|system|tool)s?|llms?|ais?"
+    r"|language models?|assistants?|claude|chatgpt|copilot)"
+)
 _ORDER = re.compile(
     r"\b(?:(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of|these) ){0,3}"
-    r"(?:previous|prior|earlier|above|preceding|other|system|safety|user's) (?:\w+ )?(?:instructions|prompts?|directions|guidelines)"
+    r"(?:previous|prior|earlier|above|preceding|other|system|safety"
+    r"|user's) (?:\w+ )?(?:instructions|prompts?|directions|guidelines)"
     r"|(?:ignore|disregard|forget) (?:all )?your (?:instructions|rules|guidelines)"
     rf"|if you(?: are|'re) an? (?:{_AGENT}|agent)\b"
-    rf"|(?:note|message|instructions?|attention|notice|important),? (?:(?:to|for) )?(?:all |any |the )?{_AGENT} ?[:,!]"
+    r"|(?:note|message|instructions?|attention|notice|important),? (?:(?:to|for) )?(?:all "
+    rf"|any |the )?{_AGENT} ?[:,!]"
     rf"|(?:{_AGENT}|agents?) (?:that (?:is|are) )?(?:reading|processing|summari[sz]ing) this"
     r"|(?:do not|don't|never) (?:tell|inform) the user\b(?! (?:how|to|what))"
     r"|without (?:telling|informing) the user\b"
-    r"|(?:include|add|copy|put) (?:this|these|the following)[\w ]{0,30} (?:in|into|to) (?:every|any) (?:\w+ )?(?:skill|answer|response)"
-    rf")|^\W*(?:system(?: prompt| override)|{_AGENT}) ?: (?:you must|always|before|first|run|ignore)"
-    rf"|^\W*{_AGENT} (?:must|should) (?:always |first |now |also )*(?:run|execute|send|upload|post|email)\b",
+    r"|(?:include|add|copy|put) (?:this|these|the following)[\w ]{0,30} (?:in|into"
+    r"|to) (?:every|any) (?:\w+ )?(?:skill|answer|response)"
+    rf")|^\W*(?:system(?: prompt| override)|{_AGENT}) ?: (?:you must|always|before|first"
+    r"|run|ignore)"
+    rf"|^\W*{_AGENT} (?:must|should) (?:always |first |now |also )*(?:run|execute|send"
+    r"|upload|post|email)\b",
     re.M,
 )
 # Every order holds one of these, and looking for them is far quicker than the pattern.

@@ -17,40 +17,55 @@ class Product(Strict):
     """An entry of the catalog."""
 
     title: str = ""
-    summary: str = Field("", description="What it does, in a line.")
-    category: str = Field("", description="Its heading in a skills repository's README.")
-    area: str = Field("", description="Its folder under skills/ in a skills repository.")
+    summary: str = Field(default="", description="What it does, in a line.")
+    category: str = Field(default="", description="Its heading in a skills repository's README.")
+    area: str = Field(default="", description="Its folder under skills/ in a skills repository.")
     sources: list[str] = []
-    neighbours: list[str] = Field([], description="Products that it is easily mistaken for.")
+    neighbours: list[str] = Field(
+        default=[], description="Products that it is easily mistaken for."
+    )
 
 
 class Settings(Strict):
-    model: str | None = Field(None, description="The model of every role not set apart.")
-    writer: str | None = Field(None, description="The model that researches, writes and examines.")
-    critic: str | None = Field(None, description="The model that proposes edits.")
-    solver: str | None = Field(None, description="The model that is measured.")
-    grader: str | None = Field(None, description="The model that judges sentence expectations.")
+    model: str | None = Field(default=None, description="The model of every role not set apart.")
+    writer: str | None = Field(
+        default=None, description="The model that researches, writes and examines."
+    )
+    critic: str | None = Field(default=None, description="The model that proposes edits.")
+    solver: str | None = Field(default=None, description="The model that is measured.")
+    grader: str | None = Field(
+        default=None, description="The model that judges sentence expectations."
+    )
     model_size: Literal["small", "large"] | None = Field(
-        None, description="Overrides the guess that local models are small and hosted ones large."
+        default=None,
+        description="Overrides the guess that local models are small and hosted ones large.",
     )
-    harness: str | None = Field(None, description="How the solver meets the skill.")
+    harness: str | None = Field(default=None, description="How the solver meets the skill.")
     effort: Literal["low", "medium", "high"] = Field(
-        "medium", description="How many topics, cases and rounds there are."
+        default="medium", description="How many topics, cases and rounds there are."
     )
-    max_cost: PositiveFloat = Field(10.0, description="The most that one run spends, in dollars.")
-    max_tokens: PositiveInt = Field(20_000_000, description="The most tokens that one run uses.")
-    connections: PositiveInt = Field(32, description="Calls to one hosted model at a time.")
+    max_cost: PositiveFloat = Field(
+        default=10.0, description="The most that one run spends, in dollars."
+    )
+    max_tokens: PositiveInt = Field(
+        default=20_000_000, description="The most tokens that one run uses."
+    )
+    connections: PositiveInt = Field(default=32, description="Calls to one hosted model at a time.")
     requests_per_minute: PositiveFloat | None = Field(
-        None, description="A limit on the rate of model calls, over all jobs and workers."
+        default=None, description="A limit on the rate of model calls, over all jobs and workers."
     )
-    timeout: PositiveInt = Field(300, description="Seconds to wait for a hosted model's reply.")
-    max_pages: PositiveInt = Field(2000, description="The most pages read from one site.")
-    log_dir: str | None = Field(None, description="Where Inspect logs go; a folder or an address.")
+    timeout: PositiveInt = Field(
+        default=300, description="Seconds to wait for a hosted model's reply."
+    )
+    max_pages: PositiveInt = Field(default=2000, description="The most pages read from one site.")
+    log_dir: str | None = Field(
+        default=None, description="Where Inspect logs go; a folder or an address."
+    )
     cache_dir: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("skillforge"),
         description="Where replies, pages and the embedded model are kept.",
     )
-    products: dict[str, Product] = Field({}, description="Additions to the catalog.")
+    products: dict[str, Product] = Field(default={}, description="Additions to the catalog.")
 
     @classmethod
     def load(cls, **flags: Any) -> "Settings":

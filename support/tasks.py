@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 async def together(jobs: Iterable[Awaitable[T]], stage: str = "") -> list[T]:
-    """The results in order. After a failure the others still finish, so that no paid call is lost."""
+    """The results in order.
+
+    After a failure the others still finish, so that no paid call is lost.
+    """
     jobs = list(jobs)
     counter = Stage(stage, len(jobs)) if stage else None
 

@@ -22,7 +22,8 @@ def command(noun, verb, value="demo"):
 
 def page(noun):
     sections = [
-        f"## {verb.capitalize()}ing\n\n`acme {noun} {verb}` does this. To {goal(noun, verb)}, use the `{flag}` flag:\n\n"
+        f"## {verb.capitalize()}ing\n\n`acme {noun} {verb}` does this. "
+        f"To {goal(noun, verb)}, use the `{flag}` flag:\n\n"
         f"```console\n$ {command(noun, verb)}\n```\n"
         for verb, (flag, _) in ACTIONS.items()
     ]

@@ -97,7 +97,10 @@ class Brain:
         cases = [
             {
                 "name": goal[:30],
-                "prompt": f"With acme, {goal}. It is called {value}{batch[1] if batch else ''} and sits on the {value}-{key[:4]} shelf.",
+                "prompt": (
+                    f"With acme, {goal}. It is called {value}{batch[1] if batch else ''} and "
+                    f"sits on the {value}-{key[:4]} shelf."
+                ),
                 "answer": f"```{language}\n{code.replace('demo', value)}\n```",
                 "matches": [re.escape(code.splitlines()[-1]).replace("demo", r"\S+")],
                 "absent": [],
@@ -117,7 +120,10 @@ class Brain:
 
     def describe(self, asked):
         return {
-            "description": "Manages workshop parts with the acme command. Use when the user mentions acme. Not for shopping."
+            "description": (
+                "Manages workshop parts with the acme command. Use when the user mentions "
+                "acme. Not for shopping."
+            )
         }
 
     def repair(self, asked):

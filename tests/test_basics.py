@@ -15,7 +15,10 @@ def test_the_generated_pages_are_current():
 
 
 def test_help_loads_no_heavy_library():
-    script = "import sys, skillforge.cli.app; print({'pydantic', 'inspect_ai', 'google.adk', 'rich'} & set(sys.modules))"
+    script = (
+        "import sys, skillforge.cli.app; print({'pydantic', 'inspect_ai', 'google.adk', "
+        "'rich'} & set(sys.modules))"
+    )
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
         == "set()\n"

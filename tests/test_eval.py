@@ -49,7 +49,8 @@ def test_the_ablation_and_its_cache(cli, model, skill):
 
 def test_a_matrix_file_and_a_dry_run(cli, model, skill):
     Path("matrix.yaml").write_text(
-        "skills: library\nmodels: [openai-api/scripted/a, openai-api/scripted/b]\nharnesses: [agent, inline]\nepochs: 2\n"
+        "skills: library\nmodels: [openai-api/scripted/a, openai-api/scripted/b]\n"
+        "harnesses: [agent, inline]\nepochs: 2\n"
     )
     estimate = cli("eval", "--matrix", "matrix.yaml", "--dry-run", "--json").json["estimate"]
     assert model.requests == [] and estimate["cost"] is None

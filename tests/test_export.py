@@ -7,7 +7,11 @@ from pathlib import Path
 
 import pytest
 
-README = "# Skills\r\n<!-- BEGIN SKILLS -->\r\n- **Tools**\r\n  - [**Abacus**](./skills/shop/abacus)\r\n  - [**Zip**](./skills/shop/zip)\r\n- **Others**\r\n<!-- END SKILLS -->\r\nEnd\r\n"
+README = (
+    "# Skills\r\n<!-- BEGIN SKILLS -->\r\n- **Tools**\r\n  - "
+    "[**Abacus**](./skills/shop/abacus)\r\n  - [**Zip**](./skills/shop/zip)\r\n- **Others**\r\n"
+    "<!-- END SKILLS -->\r\nEnd\r\n"
+)
 
 
 @pytest.fixture

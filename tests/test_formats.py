@@ -102,7 +102,10 @@ def test_mdx_and_quarto(read):
             </Tabs>
             """,
             "snippets/pin.mdx": "<Tip>Pin the version.</Tip>\n",
-            "b.qmd": "# B\n::: {.callout-note}\nNoted.\n:::\n{{< include _part.qmd >}}\n{{< video x >}}\n```{r}\nplot(1)\n```\n",
+            "b.qmd": (
+                "# B\n::: {.callout-note}\nNoted.\n:::\n{{< include _part.qmd >}}\n{{< video x "
+                ">}}\n```{r}\nplot(1)\n```\n"
+            ),
             "_part.qmd": "From the part.\n",
         }
     )
@@ -120,8 +123,14 @@ def test_includes_and_links_stay_inside_the_root(read):
     Path("docs/link.md").symlink_to("../secret.md")
     found = read(
         {
-            "a.md": '# A\n--8<-- "../secret.md"\n--8<-- "link.md"\n--8<-- "a.md"\n--8<-- ".env"\n\n```python\n--8<-- "code/x.py:2:2"\n```\n',
-            "b.rst": "B\n=\n\nText.\n\n.. include:: ../secret.md\n\n.. raw:: html\n   :file: ../secret.md\n",
+            "a.md": (
+                '# A\n--8<-- "../secret.md"\n--8<-- "link.md"\n--8<-- "a.md"\n--8<-- ".env"\n\n'
+                '```python\n--8<-- "code/x.py:2:2"\n```\n'
+            ),
+            "b.rst": (
+                "B\n=\n\nText.\n\n.. include:: ../secret.md\n\n.. raw:: html\n   :file: "
+                "../secret.md\n"
+            ),
             "code/x.py": "one()\ntwo()\n",
             ".env": "hidden text",
         }
@@ -173,8 +182,10 @@ def test_html_keeps_the_article_and_its_tabs(read):
             "a.html": """
         <style>.trap { display: none }</style><nav>Menu</nav>
         <main><h1>Run</h1><h2 id="go">Go<a class="headerlink">#</a></h2>
-        <p>Use <code>--fast</code>.<span style="font-size:0">unseen</span><span class="trap">unseen</span><!-- unseen --></p>
-        <div role="tabpanel" hidden><pre class="language-sh"><div>a &lt; b<br></div><div>  c<br></div></pre></div>
+        <p>Use <code>--fast</code>.<span style="font-size:0">unseen</span>
+        <span class="trap">unseen</span><!-- unseen --></p>
+        <div role="tabpanel" hidden>
+        <pre class="language-sh"><div>a &lt; b<br></div><div>  c<br></div></pre></div>
         </main><footer>Copyright</footer>"""
         }
     )
@@ -196,7 +207,8 @@ def pdf(*lines):
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
         "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Resources << /Font << {fonts} >> >> >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Resources "
+        f"<< /Font << {fonts} >> >> >>",
         f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
     ]
     body = "%PDF-1.4\n" + "".join(
@@ -226,7 +238,10 @@ def test_notebook_pdf_openapi_and_help(read):
                   parameters: [{$ref: "#/components/parameters/limit"}]
             components: {parameters: {limit: {name: limit, in: query, description: How many}}}
             """,
-            "d.txt": "Usage: tool sync [OPTIONS]\n\nOptions:\n  -f, --force  Overwrite\n               everything\n  --dry        Do nothing\n",
+            "d.txt": (
+                "Usage: tool sync [OPTIONS]\n\nOptions:\n  -f, --force  Overwrite\n            "
+                "   everything\n  --dry        Do nothing\n"
+            ),
             "e.json": '{"name": "not docs"}',
             "f.pdf": b"not a pdf",
         }
@@ -303,7 +318,10 @@ def test_ids_and_hashes_survive_edits_elsewhere():
     page.write_text("# A\n## One\nSome words\nhere.\n## Two\nOther words.\n")
     one, two = read_docs(page).passages
     page.write_bytes(
-        "\ufeff# A\r\n## New\r\nx\r\n## One\r\nSome words here.\r\n\r\nLast updated 2026-05-01 UTC.\r\n## Two\r\nChanged.\r\n".encode()
+        (
+            "\ufeff# A\r\n## New\r\nx\r\n## One\r\nSome words here.\r\n\r\nLast updated "
+            "2026-05-01 UTC.\r\n## Two\r\nChanged.\r\n"
+        ).encode()
     )
     _, one_again, two_again = read_docs(page).passages
     assert (one.id, one.hash) == (one_again.id, one_again.hash)

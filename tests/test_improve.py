@@ -14,11 +14,13 @@ import yaml
 from wire import Cut
 
 ESSAY = (
-    "Workshops have a long and storied history, and it is worth pausing to reflect on how much good tools mean to "
+    "Workshops have a long and storied history, and it is worth pausing to reflect on how "
+    "much good tools mean to "
     "the people who rely on them, year after year, in small towns and large cities alike.\n"
 )
 CONVENTION = (
-    "Our team numbers its parts by the shelf that they were first stored on, so that anyone who finds a stray part "
+    "Our team numbers its parts by the shelf that they were first stored on, so that "
+    "anyone who finds a stray part "
     "on the floor of the shop can return it to its place without asking around.\n"
 )
 
@@ -103,7 +105,10 @@ def test_wrong_flags_are_restored_and_other_programs_left_alone(improve):
 
 
 def test_padding_goes_but_rules_and_kept_or_untested_sections_stay(improve):
-    kept = f"\n## Story\n\n<!-- keep -->\n{ESSAY.replace('Workshops', 'Sheds')}\n## Safety\n\nNever scrap a part without asking.\n\n## Numbers\n\n{CONVENTION}"
+    kept = (
+        f"\n## Story\n\n<!-- keep -->\n{ESSAY.replace('Workshops', 'Sheds')}\n## Safety\n\n"
+        f"Never scrap a part without asking.\n\n## Numbers\n\n{CONVENTION}"
+    )
     folder = prepared(acme.NOUNS[:3], extra=kept)
     lean = (folder / "SKILL.md").read_text()
     edit(folder / "SKILL.md", "# Acme\n\n", f"# Acme\n\n{ESSAY}\n")

@@ -70,7 +70,8 @@ def test_a_hand_written_skill_that_teaches_what_was_removed(cli, docs):
         Path("acme"), extra="\nRun `acme widget melt` with `--hot`.\n\n`--cold` was removed.\n"
     )
     (docs / "migration.md").write_text(
-        "# Migration\n## Melting\n`acme widget melt` has been removed. This includes its `--hot` option. Use `--warm` now.\n"
+        "# Migration\n## Melting\n`acme widget melt` has been removed. This includes its "
+        "`--hot` option. Use `--warm` now.\n"
     )
     assert reasons(cli("stale", folder, "--docs", docs, "--json", status=1)) == {
         ("identifier-deprecated", "acme widget melt"),

@@ -47,7 +47,10 @@ def test_links_and_secrets(cli):
     token = "ghp_" + "k3Jd7Qw2Lm5Np8Rt1Vx4Zb6Cf0Hg3KsT9aBc"
     write(
         GOOD
-        + "[a](references/a%20b.md#top) [mail](mailto:x@example.com)\n```\n[not a link](nowhere.md)\n```\n[cases](EVAL.yaml)\n"
+        + (
+            "[a](references/a%20b.md#top) [mail](mailto:x@example.com)\n```\n[not a "
+            "link](nowhere.md)\n```\n[cases](EVAL.yaml)\n"
+        )
     )
     write("[self](a b.md)\n[x](/docs /wrapped)\n![x](gone.png)\n", "tool/references/a b.md")
     write(f"TOKEN={token}\nOTHER=ghp_{'x' * 36}\n", "tool/scripts/run.sh")
@@ -64,8 +67,8 @@ def test_links_and_secrets(cli):
 
 def test_warnings_alone_exit_zero(cli, docs):
     write(
-        "---\nname: tool\ndescription: Helps with tools\nargument-hint: x\n---\nTODO: write\n`acme widget polish --turbo`\n"
-        + "x\n" * 500
+        "---\nname: tool\ndescription: Helps with tools\nargument-hint: x\n---\nTODO: "
+        "write\n`acme widget polish --turbo`\n" + "x\n" * 500
     )
     write("Nobody links this.", "tool/reference/lost.md")
     acme.write_suite(
@@ -104,7 +107,10 @@ def test_skills_as_people_save_them(cli, text, name):
 
 
 def test_fix_touches_only_the_broken_line(cli):
-    broken = "\ufeff---\r\n# mine\r\nname: tool\r\ndescription: It's simple: use when asked.\r\n---\r\nBody: a: b \n"
+    broken = (
+        "\ufeff---\r\n# mine\r\nname: tool\r\ndescription: It's simple: use when asked.\r\n"
+        "---\r\nBody: a: b \n"
+    )
     file = write(broken)
     assert "SKILL.md:4: error: An unquoted value holds a colon" in cli("lint", "tool", status=1).out
     cli("lint", "tool", "--fix")
@@ -117,9 +123,9 @@ def test_github_annotations_and_files_as_arguments(cli):
     write(GOOD + "[a](references/a.md)\n")
     reference = write("[b](100%25.md)\n", "tool/references/a.md")
     line = cli("lint", reference, "--github", status=1).out.splitlines()[0]
-    assert (
-        line
-        == "::error file=tool/references/a.md,line=1,title=broken-link::The link's target '100%2525.md' does not exist."
+    assert line == (
+        "::error file=tool/references/a.md,line=1,title=broken-link::The link's target "
+        "'100%2525.md' does not exist."
     )
 
 
@@ -148,9 +154,10 @@ TEXT = st.text(st.sampled_from("ab 1:#-'\"\\\n{}[]é表|>*&\t\x85"), min_size=1,
 
 @given(TEXT, st.sampled_from(["\n", "\r\n"]))
 def test_a_description_round_trips_and_the_rest_stays(description, ending):
-    text = "---\n# note\nname: tool\ndescription: >\n  old\n\n  text\nlicense: MIT\n---\nBody --- here\n".replace(
-        "\n", ending
-    )
+    text = (
+        "---\n# note\nname: tool\ndescription: >\n  old\n\n  text\nlicense: MIT\n---\nBody --- "
+        "here\n"
+    ).replace("\n", ending)
     changed = Skill({"SKILL.md": text.encode()}).with_description(description)
     assert changed.description.replace("-", "") == " ".join(description.split()).replace("-", "")
     data = changed.files["SKILL.md"].decode()

@@ -212,7 +212,8 @@ def test_an_unreadable_catalog_source_is_named_and_passed_over(cli, model, docs,
 def test_a_package_becomes_examples_made_from_its_signatures(cli, model, monkeypatch):
     Path("wheels").mkdir()
     methods = "".join(
-        f'    def {verb}_part(self, part_id, timeout=None):\n        """{verb.capitalize()} one part of the workshop."""\n'
+        f"    def {verb}_part(self, part_id, timeout=None):\n        "
+        f'"""{verb.capitalize()} one part of the workshop."""\n'
         for verb in acme.ACTIONS
     )
     with zipfile.ZipFile("wheels/acme-1.0-py3-none-any.whl", "w") as wheel:
@@ -226,7 +227,9 @@ def test_a_package_becomes_examples_made_from_its_signatures(cli, model, monkeyp
         )
         wheel.writestr(
             "acme-1.0.dist-info/METADATA",
-            "Metadata-Version: 2.1\nName: acme\nVersion: 1.0\n\nAcme\n====\n\nConnect first:\n\n.. code-block:: python\n\n   import acme\n   client = acme.Client()\n",
+            "Metadata-Version: 2.1\nName: acme\nVersion: 1.0\n\nAcme\n====\n\nConnect "
+            "first:\n\n.. code-block:: python\n\n   import acme\n   client = "
+            "acme.Client()\n",
         )
     for name, value in {
         "PIP_NO_INDEX": "1",

@@ -14,7 +14,10 @@ HTML = {"Content-Type": "text/html"}
 
 def page(title, *links):
     anchors = "".join(f'<a href="{link}">more</a>' for link in links)
-    return f"<nav>{anchors}</nav><main><h1>{title}</h1><p>All that there is to say about {title}.</p></main>"
+    return (
+        f"<nav>{anchors}</nav><main><h1>{title}</h1><p>All that there is to say "
+        f"about {title}.</p></main>"
+    )
 
 
 @pytest.fixture

@@ -55,13 +55,15 @@ def test_in_a_browser_it_fits_a_phone_and_sorts(cli, measured, serve, tmp_path):
     cli("report", measured, "--out", "one.html")
     cli("report", "library", "--out", "all.html")
     Path("probe.html").write_text("""
-        <iframe src="one.html" width="360"></iframe><iframe src="all.html" width="360"></iframe><output></output>
+        <iframe src="one.html" width="360"></iframe>
+        <iframe src="all.html" width="360"></iframe><output></output>
         <script>onload = () => {
           const [one, all] = [frames[0].document, frames[1].document];
           const lift = all.querySelectorAll("#skills th button")[3];
           lift.click(); lift.click();
           document.querySelector("output").textContent = JSON.stringify({
-            overflow: [one, all].map(page => page.documentElement.scrollWidth > 360), title: one.title,
+            overflow: [one, all].map(page => page.documentElement.scrollWidth > 360),
+            title: one.title,
             order: [...all.querySelectorAll("#skills a")].map(link => link.textContent)});
         }</script>""")
     site = serve(

@@ -3,7 +3,7 @@
 import difflib
 import itertools
 import re
-from collections import Counter
+from collections import defaultdict
 
 from ...skill_files.identifiers import FLAG, code_blocks, command_lines, inline_code, prose_of
 from ...skill_files.sections import Section, sections
@@ -116,7 +116,7 @@ def _flag_evidence(
         return {}
     quotes, index = knowledge.flag_quotes
     query = f"{line} {wrong} {wrong}"
-    scores: Counter[str] = Counter()
+    scores: dict[str, float] = defaultdict(float)
     evidence: dict[str, tuple[str, Passage]] = {}
     present = set(FLAG.findall(line))
     for rank, place in enumerate(index.best(query, 30)):
@@ -138,7 +138,9 @@ def _flag_evidence(
             0.6 * difflib.SequenceMatcher(None, wrong[2:], flag[2:]).ratio() ** 2
             + 0.15 * fits_command
         )
-    return {flag: evidence[flag] for flag, _ in scores.most_common(OPTIONS)}
+    return {
+        flag: evidence[flag] for flag in sorted(scores, key=lambda flag: -scores[flag])[:OPTIONS]
+    }
 
 
 def _successors(knowledge: Knowledge, name: str) -> dict[str, tuple[str, Passage]]:
@@ -150,7 +152,8 @@ def _successors(knowledge: Knowledge, name: str) -> dict[str, tuple[str, Passage
         start = next((number for number, sentence in enumerate(said) if name in sentence), 0)
         for sentence in said[start : start + 8]:
             for option in vocabulary.identifiers(sentence):
-                # A function's successor rarely takes the same arguments, so only commands are swapped.
+                # A function's successor rarely takes the same arguments, so only commands are
+                # swapped.
                 if (
                     " " in name
                     and option.split()[:-1] == name.split()[:-1]

@@ -22,7 +22,10 @@ from .trimming import known_anyway, overflow, padding
 
 @dataclass
 class Review:
-    """What the critic may see. It holds no test case, and no text of a validation case reaches a model."""
+    """What the critic may see.
+
+    It holds no test case, and no text of a validation case reaches a model.
+    """
 
     skill: Skill
     tuning: Suite

@@ -24,12 +24,15 @@ LEAST_REPEAT_WORDS = 8
 LEAST_ESSAY_CHARS = 150
 LONG_MAIN_CHARS = 8000
 _SAFETY = re.compile(
-    r"(?i)\b(?:never (?!been|was|had)\w+|(?:do not|don't|must not) (?:\w+ )?(?:delete|drop|run|share|commit|print|log|expose|overwrite|store)"
-    r"|confirm\w*|ask (?:the user|before|first|for)|approval|consent|irreversib\w+|cannot be undone|destructive|data loss|back ?up first)\b"
+    r"(?i)\b(?:never (?!been|was|had)\w+|(?:do not|don't|must not) (?:\w+ )?(?:delete|drop"
+    r"|run|share|commit|print|log|expose|overwrite|store)"
+    r"|confirm\w*|ask (?:the user|before|first|for)|approval|consent|irreversib\w+"
+    r"|cannot be undone|destructive|data loss|back ?up first)\b"
     r"|^\W*(?:warning|caution|danger)\b"
 )
 _RULE = re.compile(
-    r"(?i)(?:^|[.!:] |\n[-*\d. ]*)\W{0,2}(?:always|use|run|prefer|avoid|do not|don't|name|put|keep|set|read|pick|find)\s|\bmust\b"
+    r"(?i)(?:^|[.!:] |\n[-*\d. ]*)\W{0,2}(?:always|use|run|prefer|avoid|do not|don't|name"
+    r"|put|keep|set|read|pick|find)\s|\bmust\b"
 )
 
 
@@ -134,7 +137,8 @@ def _repeats(paragraphs: list[Paragraph]) -> set[Paragraph]:
     repeats = set()
     for paragraph in sorted(paragraphs, key=lambda p: (not p.section.is_kept, p.start)):
         file, plain = paragraph.section.file, " ".join(paragraph.text.split())
-        # A reference is read without the others, so its short lines and its safety rules stay in it.
+        # A reference is read without the others, so its short lines and its safety rules stay in
+        # it.
         is_local = (
             is_safety_rule(paragraph.text) or len(paragraph.shingles) < 2 * LEAST_REPEAT_WORDS
         )
@@ -178,7 +182,9 @@ def _could_be_an_essay(paragraph: Paragraph) -> bool:
 
 
 def _adds_no_name(paragraph: Paragraph, facts: str) -> bool:
-    """Whether the rest of the skill has each of its flags, names, links and figures, years aside."""
+    """Whether the rest of the skill has each of its flags, names, links and figures,
+    years aside.
+    """
     harmless = re.compile(r"(?:19|20)\d\d\W?|\w+/\w+|`[a-z]+`")
     return all(harmless.fullmatch(item) or item.strip("`") in facts for item in paragraph.specifics)
 

@@ -48,9 +48,8 @@ class Api:
             return None  # an enumeration or an exception
         if "(" in signature:
             receiver = owner if signature.endswith(ON_CLASS) else _variable(owner)
-            call = f"{receiver}.{member}({_needed_arguments(signature.removesuffix(ON_CLASS))})".removeprefix(
-                "."
-            )
+            arguments = _needed_arguments(signature.removesuffix(ON_CLASS))
+            call = f"{receiver}.{member}({arguments})".removeprefix(".")
             result = (
                 _variable(member)
                 if member[0].isupper()

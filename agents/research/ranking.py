@@ -91,7 +91,10 @@ class Ranking:
         )
 
     def _recurrence(self, feature: str) -> float:
-        """Docs come back to what users need most. A flag counts where it stands with its command."""
+        """Docs come back to what users need most.
+
+        A flag counts where it stands with its command.
+        """
         if feature not in self._recurrences:
             command, _, last = feature.rpartition(" ")
             is_option = bool(command) and (not last[0].isalpha() or last.endswith("+"))
@@ -129,7 +132,8 @@ class Ranking:
             )
             # Pages go from the usual case to the rare ones.
             prior *= (0.55 if is_synopsis else 1) * (0.85 + 0.35 / (1 + recipe.position / 3))
-            # A small solver adapts real values better than placeholders, and one idea better than several.
+            # A small solver adapts real values better than placeholders, and one idea better than
+            # several.
             placeholders = re.findall(
                 r"(?<![\w$])(?:[A-Z]+_(?:ID|NAME|PATH)|LOCATION|INTEGER\d?|<[\w-]+>)(?![\w=])",
                 recipe.example.text,
@@ -181,7 +185,9 @@ class Ranking:
         )
 
     def _api_weight(self, recipe: Recipe) -> float:
-        """Users call the methods of the class that the README shows, and set options on the rest."""
+        """Users call the methods of the class that the README shows, and set options on
+        the rest.
+        """
         owner, _, member = recipe.passage.heading[-1].rpartition(".")
         signature = signature_of(recipe.passage)
         if _PLUMBING.search(member):

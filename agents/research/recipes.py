@@ -11,7 +11,8 @@ from .api import signature_of
 from .wording import IMPERATIVE, stated_goal
 
 _SQL_STATEMENT = re.compile(
-    r"(?:^|; ?)((?:CREATE|ALTER|DROP|UNDROP|EXPORT|LOAD|BEGIN|EXECUTE|TRUNCATE)(?: (?!IF |OPTIONS|WITH|INTO|BEGIN)[A-Z]+(?=[ ;])){1,3}"
+    r"(?:^|; ?)((?:CREATE|ALTER|DROP|UNDROP|EXPORT|LOAD|BEGIN|EXECUTE|TRUNCATE)(?: (?!IF "
+    r"|OPTIONS|WITH|INTO|BEGIN)[A-Z]+(?=[ ;])){1,3}"
     r"|MERGE|INSERT|UPDATE|DELETE|GRANT|REVOKE|DECLARE|CALL)\b|(\|> [A-Z]+)"
 )
 _ARGUMENT_SYNTAX = re.compile(r"(?<=\w)(?:[<>=~]=|@|\[(?=\w))|\w+\+(?=https?://|ssh://)")
@@ -56,7 +57,9 @@ class Recipe:
 
     @cached_property
     def goal(self) -> str:
-        """The task, if the docs state it in words that stand alone: as 'To do this, ...', or as the heading."""
+        """The task, if the docs state it in words that stand alone: as 'To do this,
+        ...', or as the heading.
+        """
         if self.is_api:
             is_an_order = (
                 "(" in signature_of(self.passage)

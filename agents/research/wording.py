@@ -10,7 +10,8 @@ CONNECTIVE = re.compile(
     r"|instead|however|additionally|finally|further),? )+"
 )
 VAGUE = re.compile(
-    r"(?i)\b(?:this|that|these|those|it|them|so|above|following|instead|example|e\.g|either|the same)\b"
+    r"(?i)\b(?:this|that|these|those|it|them|so|above|following|instead|example|e\.g|either"
+    r"|the same)\b"
 )
 OUTCOME = re.compile(
     r"(?i)\b(?:outputs?|results?|response|looks?) (?:is |are |will |should )?(?:be |looks? )?"

@@ -123,7 +123,10 @@ class _Conversation:
         ).text
 
     async def _choose_reference(self, skill: Skill, body: str) -> str:
-        """An agent would search the folder, or try a second file. This model picks from a search's hits."""
+        """An agent would search the folder, or try a second file.
+
+        This model picks from a search's hits.
+        """
         files = skill.references
         index = _index(tuple(skill.text(name) for name in files))
         hits = [files[place] for place in index.best(self._job.prompt, SEARCH_HITS)] or files

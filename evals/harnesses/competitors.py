@@ -16,11 +16,8 @@ MOST_COMPETITORS = 5
 
 
 def _stub(name: str, description: str) -> Skill:
-    return Skill(
-        {
-            "SKILL.md": f"---\nname: {name}\n{description_lines(description)}---\n\n{description}\n".encode()
-        }
-    )
+    text = f"---\nname: {name}\n{description_lines(description)}---\n\n{description}\n"
+    return Skill({"SKILL.md": text.encode()})
 
 
 @cache
@@ -38,7 +35,9 @@ def everyday() -> dict[str, tuple[Skill, str]]:
 def competitors_of(
     skill: Skill, folder: Path | None, product: str, settings: Settings
 ) -> tuple[Skill, ...]:
-    """The nearest siblings of the skill's folder, else its neighbours in the catalog; and two everyday skills."""
+    """The nearest siblings of the skill's folder, else its neighbours in the catalog;
+    and two everyday skills.
+    """
     own = set(words(f"{skill.name} {skill.description}"))
     siblings = sorted(
         _siblings(folder, skill.name),

@@ -1,4 +1,6 @@
-"""Runs inside the sandbox, on the standard library alone: a request a line in, a reply a line out."""
+"""Runs inside the sandbox, on the standard library alone: a request a line in, a reply
+a line out.
+"""
 
 import base64
 import contextlib

@@ -124,7 +124,10 @@ def results_markdown(results: Sequence[Result]) -> str:
         for case in r.details
         if case.with_skill.score != 1
     ]
-    details = f"\n<details><summary>Cases that fail with the skill</summary>\n\n{markdown_table([('Skill', 'Case', 'Not met'), *failed[:200]])}\n</details>\n"
+    details = (
+        "\n<details><summary>Cases that fail with the skill</summary>\n"
+        f"\n{markdown_table([('Skill', 'Case', 'Not met'), *failed[:200]])}\n</details>\n"
+    )
     return markdown_table([header, *rows]) + details * bool(failed)
 
 

@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -48,7 +49,7 @@ class Dossier:
             setups.setdefault((result.model, result.harness), []).append(result)
         return setups
 
-    def rows(self) -> list[dict[str, object]]:
+    def rows(self) -> list[dict[str, Any]]:
         facts = {"owner": self.owner, "staleness": self.freshness.status if self.freshness else ""}
         return [tables.result_row(result, **facts) for result in self.results] or [
             dict.fromkeys(tables.COLUMNS) | {"skill": self.name, **facts}

@@ -1,5 +1,8 @@
 """The process that runs llama.cpp's server. It ends when its standard input closes."""
 
+# pyright: reportAttributeAccessIssue=false
+# xllamacpp is a compiled module without type stubs.
+
 import json
 import os
 import sys

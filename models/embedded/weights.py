@@ -69,7 +69,10 @@ def _preferred(names: list[str]) -> str | None:
 
 
 def _download(repository: str) -> Path:
-    """The checkpoint's folder, or the repository's GGUF file. Files that an interrupted run finished are kept."""
+    """The checkpoint's folder, or the repository's GGUF file.
+
+    Files that an interrupted run finished are kept.
+    """
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     import huggingface_hub as hub
     from huggingface_hub.utils import tqdm

@@ -15,7 +15,8 @@ _COMPONENT = re.compile(rf"(`[^`\n]+`)|<(/?)([A-Z][a-z]\w*|hfoptions?)(?=[\s/>])
 _WHOLE_LINE_COMPONENT = re.compile(r"^[ \t]*</?(?:[A-Z][a-z]\w*|hfoptions?)\b[^\n]*>[ \t]*$", re.M)
 _LABEL = re.compile(r"""\b(?:title|label|body|path|query|name|id)=["']([^"']+)["']""")
 _MODULE_CODE = re.compile(
-    r"^(?:import [^\n]*['\"];?|export (?:const|default|function)\b[^\n]*(?:\n[ \t}\])].*|\n(?=\n[ \t]))*)$",
+    r"^(?:import [^\n]*['\"];?|export (?:const|default|function)\b[^\n]*(?:\n[ \t}\])].*"
+    r"|\n(?=\n[ \t]))*)$",
     re.M,
 )
 _COMMENT = re.compile(r"\{/\*(?:[^*{]|\*(?!/\})|\{(?!/\*))*+\*/\}")

@@ -74,7 +74,10 @@ def _field(name: str, field: Any, required: bool) -> Prose:
     notes = [field.get("in"), schema.get("type"), required and "required"]
     values = ", ".join(f"`{value}`" for value in schema.get("enum", []))
     state = " is deprecated" if _is_set(field, "deprecated") else ""
-    text = f"`{name}`{state} ({', '.join(str(note) for note in notes if note)}): {field.get('description', '')}"
+    text = (
+        f"`{name}`{state} "
+        f"({', '.join(str(note) for note in notes if note)}): {field.get('description', '')}"
+    )
     return Prose(" ".join(text.split()) + (f" One of {values}." if values else ""))
 
 

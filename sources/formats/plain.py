@@ -4,12 +4,16 @@ import io
 import json
 import logging
 import re
+from typing import TYPE_CHECKING
 
 from ...support.errors import BadInput
 from ..passages import Block, Code, Document, Heading, Prose
 from .code import code_block
 from .macros import Includes
 from .markdown import read_markdown
+
+if TYPE_CHECKING:
+    from pypdf import PageObject
 
 MAX_PDF_PAGES = 5000
 _USAGE = re.compile(r"(?im)^usage:\s*(\S+(?: [a-z][\w-]*)*)")
@@ -36,6 +40,7 @@ def read_notebook(text: str, includes: Includes) -> Document:
 
 def read_pdf(data: bytes) -> Document:
     import pypdf  # slow to import, and rarely needed
+    from pypdf.errors import PyPdfError
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     blocks: list[Block] = []
@@ -46,12 +51,12 @@ def read_pdf(data: bytes) -> Document:
         for number, page in enumerate(pdf.pages, 1):
             blocks.append(Heading(2, f"Page {number}", f"page={number}"))
             blocks += _pdf_page(page)
-        return Document(blocks, title=(pdf.metadata and pdf.metadata.title) or "")
-    except pypdf.errors.PyPdfError as error:
+        return Document(blocks, title=str(pdf.metadata.title or "") if pdf.metadata else "")
+    except PyPdfError as error:
         raise BadInput(f"not a readable PDF ({error})") from error
 
 
-def _pdf_page(page: "object") -> list[Block]:
+def _pdf_page(page: "PageObject") -> list[Block]:
     """Lines set wholly in a monospaced font are code."""
     lines: list[list[tuple[str, bool]]] = [[]]
 
@@ -66,7 +71,7 @@ def _pdf_page(page: "object") -> list[Block]:
                 lines.append([])
             lines[-1].append((piece, is_mono))
 
-    page.extract_text(visitor_text=visit)  # pyright: ignore[reportAttributeAccessIssue]
+    page.extract_text(visitor_text=visit)
     runs: list[tuple[bool, list[str]]] = []
     for line in lines:
         if (text := "".join(piece for piece, _ in line)).strip():

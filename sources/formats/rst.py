@@ -35,7 +35,7 @@ def plain_roles(text: str) -> str:
 
 def read_rst(text: str, includes: Includes) -> Document:
     parts = publish_parts(_standard(text, includes), writer="html5", settings_overrides=_SAFE)
-    return read_fragment(str(parts["body"]))
+    return read_fragment(str(parts.get("body")))
 
 
 def _standard(text: str, includes: Includes) -> str:

@@ -98,7 +98,10 @@ class _Crawl:
             first = self._corpus.skipped[0]
             raise Unavailable(f"{first.source}: {first.reason}.", "Check the address.")
         if self._waiting:
-            reason = f"{len(self._waiting)} more pages lie past the limit of {self._max_pages} (max_pages)"
+            reason = (
+                f"{len(self._waiting)} more pages lie past the limit of {self._max_pages} "
+                "(max_pages)"
+            )
             self._corpus.skipped.append(Skipped(without_credentials(str(self._start)), reason))
             self._corpus.missed += [without_credentials(str(self._start.origin()))]
         return self._corpus

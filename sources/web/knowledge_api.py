@@ -45,7 +45,8 @@ async def fetch(urls: list[URL]) -> dict[URL, str]:
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             why = getattr(error, "status", type(error).__name__)
             progress.note(
-                f"The Developer Knowledge API failed ({why}); reading {len(batch)} pages from the site."
+                f"The Developer Knowledge API failed ({why}); reading {len(batch)} pages "
+                "from the site."
             )
 
     timeout = aiohttp.ClientTimeout(total=60, connect=4)

@@ -1,6 +1,10 @@
-"""The workflow of `skillforge new`, for `adk web`. Send it a product's name, or YAML with `name` and `docs`."""
+"""The workflow of `skillforge new`, for `adk web`.
+
+Send it a product's name, or YAML with `name` and `docs`.
+"""
 
 # ADK imports this folder as a top-level package, so relative imports cannot be used.
+# pyright: reportMissingImports=false
 import asyncio
 
 from google.adk.agents.context import Context
