@@ -1,5 +1,6 @@
 """The `skillforge` command. Commands import their work when run, so that --help is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -56,6 +57,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
             with interruptible():

@@ -12,7 +12,7 @@ from ..sources.formats.code import code_block
 from ..sources.formats.macros import outside_fences
 from ..sources.passages import Code
 
-FLAG = re.compile(r"(?<![\w./-])--[a-zA-Z][\w-]*[a-zA-Z0-9]")
+FLAG = re.compile(r"(?<![\w./-])--[a-zA-Z][\w-]++(?<=[a-zA-Z0-9])")
 URL = re.compile(r"https?://[^\s<>\"'`)\]|\\]*[^\s<>\"'`)\]|\\.,;:!?]")
 STRING = re.compile(
     r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*\''''

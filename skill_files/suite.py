@@ -140,10 +140,6 @@ class Trigger(Strict):
         return digest("trigger", " ".join(self.prompt.split()))
 
 
-def _none_as_empty(value: Any) -> Any:
-    return value or []
-
-
 class Suite(Strict):
     """The tasks that measure a skill."""
 
@@ -151,8 +147,8 @@ class Suite(Strict):
     timeout_seconds: PositiveInt | None = Field(
         default=None, description="How long an agent has per case, or a hosted model per reply."
     )
-    cases: Annotated[list[Case], BeforeValidator(_none_as_empty)] = []
-    triggers: Annotated[list[Trigger], BeforeValidator(_none_as_empty)] = []
+    cases: list[Case] = []
+    triggers: list[Trigger] = []
 
     @property
     def hash(self) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +14,12 @@ from .errors import BadInput
 
 MAX_NODES = 2_000_000
 MAX_DEPTH = 100
+
+_USUAL_SLIPS = {
+    "\xa0": "a no-break space stands where a plain one belongs",
+    r"(?m)^ *\t": "a line is indented with a tab",
+    r"(?m)^```": "a Markdown fence (```) was pasted in",
+}
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 Place = Sequence[str | int]
@@ -80,7 +87,11 @@ def parse_yaml(text: str, label: object) -> Any:
         return yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise YamlSyntaxError(label, line, error.problem or "this is not YAML") from error
+        nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+        usual = next(
+            (cause for sign, cause in _USUAL_SLIPS.items() if re.search(sign, nearby)), None
+        )
+        raise YamlSyntaxError(label, line, usual or error.problem or "this is not YAML") from error
     except yaml.YAMLError as error:
         raise BadInput(f"{label} holds control characters.", "Save it as UTF-8 text.") from error
 
@@ -128,10 +139,21 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else ""
 
 
+def _without_blanks(data: Any) -> Any:
+    """A key with nothing after it counts as not given."""
+    if isinstance(data, dict):
+        return {
+            key: _without_blanks(value)
+            for key, value in data.items()
+            if value is not None or " " in str(key)
+        }
+    return [_without_blanks(item) for item in data] if isinstance(data, list) else data
+
+
 def validate(model: type[ModelT], data: Any, text: str, label: object) -> ModelT:
     """`data` as `model`; `text` is where it was parsed from."""
     try:
-        return model.model_validate({} if data is None else data)
+        return model.model_validate({} if data is None else _without_blanks(data) if text else data)
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -141,8 +163,8 @@ def validate(model: type[ModelT], data: Any, text: str, label: object) -> ModelT
         if first["type"] == "extra_forbidden":
             hint = suggest(key, _keys(model)) or "Remove it."
             raise BadInput(f"{where}: unknown key '{key}'.", hint) from error
-        if first["type"] == "missing":
-            raise BadInput(f"{where}: '{key}' is missing.", "Add it.") from error
+        if first["type"] in ("missing", "string_pattern_mismatch"):
+            raise BadInput(f"{where}: '{key}' is missing or empty.", "Fill it in.") from error
         problem = first["msg"].removeprefix("Value error, ")
         if first["type"] in ("model_type", "dict_type"):
             problem = "this should be lines of 'key: value'"

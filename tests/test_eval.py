@@ -152,6 +152,8 @@ CASE = "cases:\n  - name: a\n    prompt: p\n    expectations:\n      - contains:
         ),
         (CASE + "    prompt: again\n", "EVAL.yaml:6: the key 'prompt' appears twice"),
         (CASE.replace("prompt: p", "prompt: a: b"), "EVAL.yaml:3:"),
+        (CASE.replace("    prompt", "\tprompt"), "EVAL.yaml:3: a line is indented with a tab"),
+        (CASE.replace("prompt: p", "prompt:"), "EVAL.yaml:3: 'prompt' is missing or empty"),
         (CASE + "    files: {../x: y}\n", "EVAL.yaml:6: files:"),
         ("suite_name: x\ncases: []\n", "EVAL.yaml:2: the suite is empty"),
     ],

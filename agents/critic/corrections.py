@@ -3,21 +3,20 @@
 import difflib
 import itertools
 import re
-from collections import defaultdict
 
 from ...skill_files.identifiers import FLAG, code_blocks, command_lines, inline_code, prose_of
 from ...skill_files.sections import Section, sections
 from ...skill_files.skill import Skill
 from ...sources.passages import Passage
 from ...sources.retirement import sentences
-from ...sources.search import words
 from ...support.tasks import together
 from ..crew import Crew
 from ..knowledge import Knowledge
 from .edits import Edit, Splice, bundled
 
 MOST_CORRECTIONS = 12
-OPTIONS = 4
+OPTIONS = 5
+LEAST_EVIDENCE = 0.25
 NONE = "none"
 
 
@@ -107,40 +106,32 @@ def _flag_evidence(
     knowledge: Knowledge, wrong: str, line: str, section: Section
 ) -> dict[str, tuple[str, Passage]]:
     """The likeliest flags, each with the words of the docs that show it."""
-    commands = [
-        name
-        for name in knowledge.vocabulary.identifiers(f"```bash\n{line}\n```\n{line}")
-        if " " in name
-    ]
     if not _is_the_products(wrong, section, knowledge):
         return {}
+    vocabulary = knowledge.vocabulary
+    # A line may explain several flags; this one's meaning is in its own clause and the line's label.
+    clauses = re.split(r"[;,|]|(?<=[.:]) ", line)
+    label = " ".join(clauses[:2]).partition("`")[0]
+    query = " ".join([label, *(clause for clause in clauses if wrong in clause)])
+    in_line = vocabulary.identifiers(line if "`" in line else f"```bash\n{line}\n```")
+    commands = [name for name in in_line if " " in name] or [
+        name for name in vocabulary.identifiers(section.text) if " " in name
+    ]
     quotes, index = knowledge.flag_quotes
-    query = f"{line} {wrong} {wrong}"
-    scores: dict[str, float] = defaultdict(float)
-    evidence: dict[str, tuple[str, Passage]] = {}
+    ranks = {place: rank for rank, place in enumerate(index.best(query, 200))}
     present = set(FLAG.findall(line))
-    for rank, place in enumerate(index.best(query, 30)):
-        flag, quote, passage = quotes[place]
-        if flag not in present:
+    scored = []
+    for place, (flag, quote, passage) in enumerate(quotes):
+        if flag not in present and (
+            not commands or any(command in passage.text for command in commands)
+        ):
+            likeness = difflib.SequenceMatcher(None, wrong[2:], flag[2:]).ratio()
+            scored.append((4 / (4 + ranks.get(place, 400)) + likeness**2, flag, quote, passage))
+    evidence: dict[str, tuple[str, Passage]] = {}
+    for score, flag, quote, passage in sorted(scored, key=lambda entry: -entry[0]):
+        if score >= LEAST_EVIDENCE and len(evidence) < OPTIONS:
             evidence.setdefault(flag, (quote, passage))
-            scores[flag] = max(scores[flag], 1 / (2 + rank))
-    for flag, quote, passage in quotes:
-        likeness = difflib.SequenceMatcher(None, wrong[2:], flag[2:]).ratio()
-        if flag not in present and (likeness > 0.7 or set(words(flag)) & set(words(wrong))):
-            evidence.setdefault(flag, (quote, passage))
-    for flag in evidence:
-        fits_command = any(
-            command in p.text
-            for command in commands
-            for p in knowledge.vocabulary.passages_with(flag)
-        )
-        scores[flag] += (
-            0.6 * difflib.SequenceMatcher(None, wrong[2:], flag[2:]).ratio() ** 2
-            + 0.15 * fits_command
-        )
-    return {
-        flag: evidence[flag] for flag in sorted(scores, key=lambda flag: -scores[flag])[:OPTIONS]
-    }
+    return evidence
 
 
 def _successors(knowledge: Knowledge, name: str) -> dict[str, tuple[str, Passage]]:

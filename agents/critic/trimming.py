@@ -30,6 +30,7 @@ _SAFETY = re.compile(
     r"|cannot be undone|destructive|data loss|back ?up first)\b"
     r"|^\W*(?:warning|caution|danger)\b"
 )
+_HARMLESS = re.compile(r"(?:19|20)\d\d\W?|(?:and|he|she|CI)/\w+|`[a-z]+`")
 _RULE = re.compile(
     r"(?i)(?:^|[.!:] |\n[-*\d. ]*)\W{0,2}(?:always|use|run|prefer|avoid|do not|don't|name"
     r"|put|keep|set|read|pick|find)\s|\bmust\b"
@@ -63,6 +64,7 @@ class Paragraph:
         found = re.findall(
             r"`[^`\n]+`|\]\([^)]+\)|\b\d[\d.,]*\b|\b\w+[_/]\w[\w./]*|\b\w+\.md\b", self.text
         )
+        found = [item for item in found if not _HARMLESS.fullmatch(item)]
         return {*found, *FLAG.findall(self.text), *URL.findall(self.text)}
 
     @property
@@ -151,7 +153,13 @@ def _repeats(paragraphs: list[Paragraph]) -> set[Paragraph]:
         under_heading = f"{paragraph.section.heading}\n{plain}"
         is_repeat = (
             (known and is_long and not is_safety_rule(paragraph.text))
-            or (plain in exact[scope] and is_long)
+            or (
+                plain in exact[scope]
+                and (
+                    is_long
+                    or (len(plain) > 40 and not paragraph.is_code and not plain.endswith(":"))
+                )
+            )
             or under_heading in exact[file]
         )
         if is_repeat and not paragraph.section.is_kept and not _guards_a_step(paragraph):
@@ -182,11 +190,8 @@ def _could_be_an_essay(paragraph: Paragraph) -> bool:
 
 
 def _adds_no_name(paragraph: Paragraph, facts: str) -> bool:
-    """Whether the rest of the skill has each of its flags, names, links and figures,
-    years aside.
-    """
-    harmless = re.compile(r"(?:19|20)\d\d\W?|\w+/\w+|`[a-z]+`")
-    return all(harmless.fullmatch(item) or item.strip("`") in facts for item in paragraph.specifics)
+    """Whether the rest of the skill has each of its flags, names, links and figures."""
+    return all(item.strip("`") in facts for item in paragraph.specifics)
 
 
 def _with_emptied_headings(
@@ -216,6 +221,14 @@ def _with_emptied_headings(
         else:
             splices += [paragraph.splice for paragraph in reversed(own) if paragraph in doomed]
             next_kept_level = section.level
+    text = skill.text(parts[0].file) if parts else ""
+    tail = len(text)
+    for splice in splices:
+        tail = splice.start if splice.end == tail else tail
+    if (
+        tail < len(text) and (end := len(text[:tail].rstrip("\n")) + 1) < tail
+    ):  # no blank line at the end
+        splices.append(Splice(parts[0].file, end, tail))
     return tuple(splices)
 
 
