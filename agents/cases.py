@@ -14,7 +14,7 @@ from .crew import Crew
 from .knowledge import Knowledge
 from .research.recipes import Recipe
 
-_WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*")
+_WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*+(?!\.(?:com|org|net)\b)")
 _FRESH_NAMES = [
     "alder",
     "basalt",
@@ -117,10 +117,13 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
     if not prompt or len(prompt) < 25 or re.search(r"(?<!\w)--?[a-z]", prompt):
         return None
     gives_it_away = any(re.search(r"[_. ]", key) and key in prompt for key in keys)
-    numbers = re.findall(r"(?<![\w.])\d[\d.]*\d", answer) if example.language in SHELLS else []
-    is_incomplete = example.language in SHELLS and not all(
-        value in prompt for value in [*fresh.values(), *numbers]
-    )
+    arguments = [
+        word.rpartition("=")[2].strip("'\"") for word in answer.split()[len(keys[0].split()) :]
+    ]
+    unsaid = [
+        word for word in arguments if word[:1].isalnum() and word.lower() not in prompt.lower()
+    ]
+    is_incomplete = prompt.endswith(":") or (example.language in SHELLS and bool(unsaid))
     point = set(words(re.sub(r"`[^`]*`", "", renamed(goal))))
     if gives_it_away or is_incomplete or len(point & set(words(prompt))) < min(len(point) / 2, 3):
         return None

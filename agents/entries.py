@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from ..skill_files.grounding import Vocabulary
 from ..skill_files.identifiers import inline_code
 from ..skill_files.lint_rules import text_problems
+from ..skill_files.sections import file_sections
 from ..sources.passages import Code, Passage, fenced
 from ..sources.search import words
 from ..sources.untrusted import addresses_the_agent
@@ -58,6 +60,15 @@ class Entry:
                 parts.append(f"In `{code.title}`:")
             parts.append(fenced(code.text, code.language))
         return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def cited(entries: Sequence[Entry]) -> dict[str, Sequence[Passage]]:
+    """Each entry's passages by the hash of its section, at either heading level."""
+    return {
+        file_sections("", entry.markdown(level))[0].hash: entry.passages
+        for entry in entries
+        for level in (2, 3)
+    }
 
 
 def objections(markdown: str, vocabulary: Vocabulary) -> list[str]:

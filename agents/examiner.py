@@ -30,6 +30,11 @@ UNCOVERED_SHARE = 0.15
 MOST_WAVES = 5
 DOCS_PER_TOPIC = 40_000
 SAME_PROMPT = 0.8
+_WORDINGS = (
+    "How do I {goal} with {name}?",
+    "We use {name} at work, and I need to {goal}.",
+    "{name} question: can you help me {goal}?",
+)
 
 
 class WrittenCase(BaseModel):
@@ -254,46 +259,37 @@ class Examiner:
     async def _trigger_lines(
         self, topics: Sequence[Topic], count: int, neighbours: Sequence[str]
     ) -> tuple[list[str], list[str]]:
+        """The docs' own goals, asked of this product and of its neighbours.
+
+        A small model would drift.
+        """
         crew, knowledge = self._crew, self._knowledge
         own_names = [knowledge.title, *knowledge.programs]
-        if not neighbours:
-            listed = await crew.line(
-                "name_rivals",
-                80,
-                product=knowledge.title,
-                kind=await kind_of_product(crew, knowledge) or "",
-            )
+        if not neighbours and (kind := await kind_of_product(crew, knowledge)):
+            listed = await crew.line("name_rivals", 80, kind=kind) or ""
             neighbours = [
                 name
-                for part in (listed or "").split(",")
+                for part in listed.split(",")
                 if (name := part.strip(" .")) and not _names_any(name, own_names)
             ][:4]
+        rows = itertools.zip_longest(*(topic.recipes for topic in topics))
+        goals = [recipe.goal for row in rows for recipe in row if recipe and recipe.goal]
         goals = [
-            r.goal or r.subject
-            for row in itertools.zip_longest(*(t.recipes for t in topics))
-            for r in row
-            if r and "`" not in (r.goal or r.subject)
+            goal
+            for goal in dict.fromkeys(goals)
+            if "`" not in goal and not _names_any(goal, own_names)
         ]
-        goals = [goal for goal in dict.fromkeys(goals) if not _names_any(goal, own_names)]
-        goals.sort(key=lambda goal: len(goal.split()) < 4)
-        asked = [(knowledge.title, goal) for goal in goals[:count]] + list(
-            zip(itertools.cycle(neighbours), goals[count : 2 * count] or goals[:count])
+
+        def asked_of(names: Sequence[str], chosen: list[str]) -> list[str]:
+            wordings = zip(itertools.cycle(_WORDINGS), itertools.cycle(names), chosen, strict=False)
+            return [
+                wording.format(name=name, goal=goal[0].lower() + goal[1:])
+                for wording, name, goal in wordings
+            ]
+
+        return asked_of([knowledge.title], goals[::2][:count]), asked_of(
+            neighbours, goals[1::2][:count]
         )
-        lines = await together(
-            (crew.line("write_trigger", 160, product=name, goal=goal) for name, goal in asked),
-            "Writing triggers",
-        )
-        named = [
-            (name, line)
-            for (name, _), line in zip(asked, lines, strict=True)
-            if line and _names_any(line, [name])
-        ]
-        near = [
-            line
-            for name, line in named
-            if name != knowledge.title and not _names_any(line, own_names)
-        ]
-        return [line for name, line in named if name == knowledge.title], near
 
 
 def _names_any(text: str, names: Sequence[str]) -> bool:

@@ -14,15 +14,15 @@ from ..sources.passages import Passage
 from ..sources.retirement import sentences
 from ..sources.search import overlap, words
 from ..support.tasks import together
+from .composer import WrittenEntries, as_entry, entry_problems
 from .crew import Crew
 from .critic.corrections import corrections
 from .critic.edits import Splice, applied, spliced
 from .critic.repairs import cover, is_covered
-from .entries import CONFIRM, Entry, write_entry
+from .entries import CONFIRM, Entry, cited, write_entry
 from .knowledge import Knowledge, excerpt
 from .research.recipes import Recipe
 from .research.topics import Topic, group
-from .writer import WrittenEntries, as_entry, cited, entry_problems
 
 LEAST_LIKENESS = 0.3
 

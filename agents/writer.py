@@ -2,279 +2,36 @@
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from pydantic import BaseModel
-
-from ..skill_files.identifiers import SHELLS, urls_in
+from ..skill_files.identifiers import urls_in
 from ..skill_files.provenance import Citations
-from ..skill_files.sections import KEEP, file_sections, sections
+from ..skill_files.sections import KEEP, sections
 from ..skill_files.skill import Skill, description_lines
-from ..skill_files.templates import MAIN_TEMPLATE, REFERENCE_TEMPLATE, Template
-from ..sources.formats.code import code_block
+from ..skill_files.templates import MAIN_TEMPLATE, Template
 from ..sources.formats.macros import split_frontmatter
 from ..sources.passages import Passage, slug
 from ..sources.retirement import is_about_changes
-from ..sources.search import words
 from ..support.errors import Unavailable
-from ..support.progress import Stage
-from ..support.tasks import together
 from ..support.yaml_files import dump_yaml
+from .chapters import Chapter, render_chapter, write_chapters
 from .crew import Crew
 from .describer import describe
-from .entries import Entry, is_well_formed, objections, write_entry
-from .knowledge import CORE_TITLE, Knowledge, excerpt
-from .research.recipes import Recipe
+from .entries import Entry, cited
+from .knowledge import CORE_TITLE, Knowledge
 from .research.topics import Topic
 
-DOCS_PER_TOPIC = 60_000
 MOST_WARNINGS = 4
-SCOPE_CHARS = 30
+
+
 _SETUP = re.compile(r"(?i)^(?:install(?:ation|ing)?|set ?up)\b")
-
-
-class WrittenEntry(BaseModel):
-    task: str
-    directive: str
-    language: str
-    code: str
-    passages: list[str]
-
-
-class WrittenEntries(BaseModel):
-    entries: list[WrittenEntry]
-
-
-@dataclass
-class Chapter:
-    """A topic's entries, best first: one reference file."""
-
-    topic: Topic
-    title: str
-    entries: list[Entry]
-    path: str = ""
-    scope: str = ""
-
-    def in_reading_order(self, knowledge: Knowledge) -> list[Entry]:
-        return sorted(self.entries, key=lambda entry: knowledge.places[entry.passages[0].id])
 
 
 @dataclass
 class Draft:
     skill: Skill
     citations: Citations = field(default_factory=dict)
-
-
-def cited(entries: Sequence[Entry]) -> dict[str, Sequence[Passage]]:
-    """Each entry's passages by the hash of its section, at either heading level."""
-    return {
-        file_sections("", entry.markdown(level))[0].hash: entry.passages
-        for entry in entries
-        for level in (2, 3)
-    }
-
-
-async def write_chapters(
-    crew: Crew, knowledge: Knowledge, topics: Sequence[Topic], taken: Sequence[str] = ()
-) -> list[Chapter]:
-    """`taken` holds the paths that are in use."""
-    asked = knowledge.worth_asking_about(topics)
-    questions = sum(
-        id(recipe) in asked and recipe.question_cost > 0
-        for topic in topics
-        for recipe in topic.recipes
-    )
-    stage = Stage("Writing", questions if crew.is_small else len(topics))
-
-    async def one(recipe: Recipe) -> Entry | None:
-        entry = await write_entry(crew, knowledge, recipe, id(recipe) in asked)
-        if id(recipe) in asked and recipe.question_cost:
-            stage.advance()
-        return entry
-
-    async def all_of(topic: Topic) -> list[Entry]:
-        if crew.is_small:
-            return [entry for entry in await together(map(one, topic.recipes)) if entry]
-        entries = await _write_from_pages(crew, knowledge, topic)
-        stage.advance()
-        return entries
-
-    written = await together(map(all_of, topics))
-    chapters = [
-        Chapter(t, t.label, _fitted(entries, knowledge, t))
-        for t, entries in zip(topics, written, strict=True)
-        if entries
-    ]
-    labels = [chapter.title for chapter in chapters]
-    await together(_name(crew, knowledge, chapter, labels) for chapter in chapters)
-    paths = set(taken)
-    for chapter in chapters:
-        stems = [chapter.topic.label.rpartition(".")[2] or chapter.topic.label, chapter.title]
-        options = [
-            "-".join(
-                [
-                    w
-                    for w in slug(stem).replace("_", "-").split("-")
-                    if w not in ("the", "a", "and", "")
-                ][:4]
-            )
-            or "topic"
-            for stem in stems
-        ]
-        options += [f"{options[0]}-{number}" for number in range(2, len(paths) + 3)]
-        chapter.path = next(
-            path for option in options if (path := f"references/{option}.md") not in paths
-        )
-        paths.add(chapter.path)
-    return chapters
-
-
-def _fitted(entries: list[Entry], knowledge: Knowledge, topic: Topic) -> list[Entry]:
-    """Without repeats, and within a reference's room."""
-    kept: list[Entry] = []
-    is_core = topic.title == CORE_TITLE
-    room = (
-        knowledge.plan.main_room
-        if is_core
-        else max(knowledge.reference_room, topic.size * bool(knowledge.plan.questions))
-    )
-    for entry in entries:
-        if any(entry.code and other.code == entry.code for other in kept):
-            continue
-        named = re.search(r"`([^`]+)`$", entry.task)
-        if not entry.code and named and any(named[1] in other.markdown() for other in kept):
-            continue
-        if twin := next(
-            (other for other in kept if other.task.lower() == entry.task.lower()), None
-        ):
-            own = [
-                n
-                for n in knowledge.vocabulary.identifiers(entry.markdown())
-                if n not in twin.markdown() and "://" not in n
-            ]
-            if not own:
-                continue
-            entry = replace(entry, task=f"{entry.task} (`{own[0]}`)")
-        if entry.code and (
-            len(entry.markdown()) > room or (is_core and not entry.task.endswith("`"))
-        ):
-            entry = replace(entry, note="")
-        if len(entry.markdown()) <= room or not kept:
-            kept.append(entry)
-            room -= len(entry.markdown())
-    return kept
-
-
-async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter, labels: list[str]) -> None:
-    """A topic goes by its main page's title, unless that is a module's name or another
-    topic's too.
-    """
-    topic = chapter.topic
-    title, scope = topic.label, topic.scope or _scope(chapter, knowledge)
-    if not topic.title and (labels.count(title) > 1 or re.fullmatch(r"\w+(?:\.\w+)+", title)):
-        tasks = list(
-            dict.fromkeys(entry.task.partition(": `")[0][:60] for entry in chapter.entries)
-        )[:6]
-        title = await crew.line("name_topic", 90, tasks=tasks) if tasks[1:] else tasks[0]
-    plain = re.sub(r"[\[\]]", "", " ".join((title or "").split())).rstrip(".")
-    chapter.title = (
-        plain
-        if plain and not objections(plain, knowledge.vocabulary)
-        else topic.passages[0].heading[0]
-    )
-    chapter.scope = "" if objections(scope, knowledge.vocabulary) else " ".join(scope.split())
-
-
-def _scope(chapter: Chapter, knowledge: Knowledge) -> str:
-    """The commands, statements or calls that the file shows most."""
-    written = {entry.code.text for entry in chapter.entries if entry.code}
-    counts: Counter[str] = Counter()
-    for place, recipe in enumerate(chapter.topic.recipes):
-        if recipe.language in SHELLS:
-            names = [name for name in recipe.names[:1] if name.split()[0] in knowledge.programs]
-        else:
-            names = (
-                sorted(recipe.features, key=lambda name: (-len(name), name))[:1]
-                if recipe.example and recipe.example.text in written
-                else []
-            )
-        for name in names:
-            counts[name] += 100 - place
-    names, room = [], SCOPE_CHARS
-    for name, _ in counts.most_common():
-        if len(name) <= room and not {*words(name)} <= {*words(chapter.title)}:
-            names.append(name)
-            room -= len(name) + 2
-    return ", ".join(names)
-
-
-async def _write_from_pages(crew: Crew, knowledge: Knowledge, topic: Topic) -> list[Entry]:
-    """A large model composes its own entries. What cannot be traced gets one chance of repair."""
-    values = {
-        "product": knowledge.title,
-        "topic": topic.label,
-        "room": knowledge.plan.room,
-        "docs": excerpt([*knowledge.notes, *topic.passages], DOCS_PER_TOPIC),
-        "has_notes": bool(knowledge.notes),
-    }
-    entries: list[Entry] = []
-    rejected: list[tuple[str, list[str]]] = []
-    for _ in range(2):
-        reply = await crew.typed(
-            "write_topic", WrittenEntries, knowledge.plan.room, rejected=rejected, **values
-        )
-        rejected = []
-        for written in reply.entries if reply else []:
-            entry = as_entry(written, knowledge, topic.passages)
-            problems = entry_problems(entry, knowledge)
-            if problems:
-                rejected.append((entry.markdown(), problems))
-            else:
-                entries.append(entry)
-        if not rejected:
-            break
-    return entries
-
-
-def as_entry(written: WrittenEntry, knowledge: Knowledge, nearby: Sequence[Passage]) -> Entry:
-    """The passages are those that the model names, and for each name that they lack,
-    one that has it.
-    """
-    language = re.sub(r"[^\w+#-]", "", written.language)
-    code = code_block(written.code, language) if written.code.strip() else None
-    entry = Entry(
-        " ".join(written.task.split()).strip("# "),
-        " ".join(written.directive.split()).lstrip("# "),
-        code,
-        (),
-    )
-    passages = [
-        knowledge.corpus.by_id[key]
-        for key in dict.fromkeys(written.passages)
-        if key in knowledge.corpus.by_id
-    ]
-    for name in knowledge.vocabulary.identifiers(entry.markdown()):
-        holders = knowledge.vocabulary.passages_with(name)
-        if holders and not any(passage in holders for passage in passages):
-            passages.append(next((passage for passage in nearby if passage in holders), holders[0]))
-    return replace(entry, passages=tuple(passages))
-
-
-def entry_problems(entry: Entry, knowledge: Knowledge) -> list[str]:
-    problems = objections(entry.markdown(), knowledge.vocabulary)
-    if not entry.task or not (entry.note or entry.code) or not entry.passages:
-        problems.append("it needs a task, a directive or an example, and the id of a passage")
-    if entry.code and not is_well_formed(entry.code):
-        problems.append("its code is not valid")
-    return problems
-
-
-def render_chapter(chapter: Chapter, knowledge: Knowledge, template: Template) -> str:
-    return template.render(
-        REFERENCE_TEMPLATE, title=chapter.title, entries=chapter.in_reading_order(knowledge)
-    )
 
 
 async def write_skill(

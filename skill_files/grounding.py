@@ -209,7 +209,7 @@ class Vocabulary:
             if (size := len(self._path(words).split())) < len(words)
             and size > 1
             and _SUBCOMMAND.fullmatch(words[size])
-        }
+        } - _EVERYDAY_PROGRAMS
 
     def takes_a_value(self, flag: str) -> bool:
         """Whether the docs ever write it with one."""

@@ -59,8 +59,7 @@ class Brain:
         ("You write exercises", "write_case"),
         ("You write examples for a cookbook", "compose"),
         ("Say what kind of thing", "name_product"),
-        ("Name four other", "name_rivals"),
-        ("Write what a developer might type", "write_trigger"),
+        ("Name four well-known", "name_rivals"),
     )
 
     def role_of(self, asked):
@@ -220,10 +219,6 @@ class Brain:
 
     def name_rivals(self, asked):
         return "Globex, Initech"
-
-    def write_trigger(self, asked):
-        product, goal = asked.last.split(": ", 1)
-        return f"Could {product} help me {goal.lower()}?"
 
     def wanted_skill(self, asked, task):
         offered = re.findall(r"(?m)^- ([\w-]+): (.*)", asked.system)

@@ -109,7 +109,7 @@ def _flag_evidence(
     if not _is_the_products(wrong, section, knowledge):
         return {}
     vocabulary = knowledge.vocabulary
-    # A line may explain several flags; this one's meaning is in its own clause and the line's label.
+    # A line may explain several flags; its own clause and the line's label explain this one.
     clauses = re.split(r"[;,|]|(?<=[.:]) ", line)
     label = " ".join(clauses[:2]).partition("`")[0]
     query = " ".join([label, *(clause for clause in clauses if wrong in clause)])

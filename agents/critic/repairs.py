@@ -13,12 +13,13 @@ from ...skill_files.suite import Case
 from ...skill_files.templates import Template
 from ...sources.search import Index, words
 from ...support.tasks import together
+from ..chapters import render_chapter, write_chapters
+from ..composer import WrittenEntry, as_entry, entry_problems
 from ..crew import Crew
-from ..entries import Entry, objections, write_entry
+from ..entries import Entry, cited, objections, write_entry
 from ..knowledge import Knowledge, excerpt
 from ..research.recipes import Recipe
 from ..research.topics import Topic
-from ..writer import WrittenEntry, as_entry, cited, entry_problems, render_chapter, write_chapters
 from .diagnosis import Failure, exercises
 from .edits import Edit, Splice, appended, bundled
 from .linking import MOST_REFERENCES, linked, reference_line
