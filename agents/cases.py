@@ -15,33 +15,11 @@ from .knowledge import Knowledge
 from .research.recipes import Recipe
 
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*+(?!\.(?:com|org|net)\b)")
-_FRESH_NAMES = [
-    "alder",
-    "basalt",
-    "cobalt",
-    "dune",
-    "ember",
-    "fjord",
-    "garnet",
-    "heron",
-    "indigo",
-    "juniper",
-    "kestrel",
-    "lantern",
-    "marlin",
-    "nimbus",
-    "osprey",
-    "pumice",
-    "quartz",
-    "rowan",
-    "saffron",
-    "tundra",
-    "umber",
-    "vireo",
-    "willow",
-    "yarrow",
-    "zephyr",
-]
+_FRESH_NAMES = (
+    "alder basalt cobalt dune ember fjord garnet heron indigo juniper kestrel lantern "
+    "marlin nimbus osprey pumice quartz rowan saffron tundra umber vireo willow yarrow "
+    "zephyr"
+).split()
 
 
 def is_sound(case: Case, vocabulary: Vocabulary) -> bool:

@@ -137,6 +137,14 @@ async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter, labels: list
             dict.fromkeys(entry.task.partition(": `")[0][:60] for entry in chapter.entries)
         )[:6]
         title = await crew.line("name_topic", 90, tasks=tasks) if tasks[1:] else tasks[0]
+    elif not topic.title:
+        pages = Counter(entry.passages[0].heading[0] for entry in chapter.entries)
+        others = [
+            page
+            for page, count in pages.most_common()
+            if count > 2 and not {*words(page)} & {*words(title)} - {*words(knowledge.title)}
+        ]
+        title = "; ".join([title, *others[:1]])
     plain = re.sub(r"[\[\]]", "", " ".join((title or "").split())).rstrip(".")
     chapter.title = (
         plain

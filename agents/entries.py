@@ -217,6 +217,12 @@ async def compose(
         for name in knowledge.vocabulary.in_code(code)
         if name[0] == "-" and name not in recipe.passage.text
     ]
+    # A small model invents arguments that make no sense, so they too must be the passage's.
+    strays += [
+        word
+        for word in re.findall(r"[\w@./:-]+", code.text)
+        if word not in recipe.passage.text and word not in pattern.text
+    ]
     is_sound = shows_it and not strays and "\n" not in code.text
     return (
         (task, code)

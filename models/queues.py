@@ -44,8 +44,7 @@ class PrefixQueue:
             self._busy = False
             return
         called = max(
-            waiting,
-            key=lambda called: len(commonpath([self._last, self._waiting[called]])),
+            waiting, key=lambda called: len(commonpath([self._last, self._waiting[called]]))
         )
         self._last = self._waiting.pop(called)
         called.set_result(None)

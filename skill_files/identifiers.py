@@ -34,25 +34,10 @@ _LANGUAGE_WORDS = {
     *dir(str),
     *dir(list),
     *dir(dict),
-    *[
-        "self",
-        "cls",
-        "function",
-        "console",
-        "log",
-        "require",
-        "const",
-        "let",
-        "var",
-        "new",
-        "async",
-        "await",
-        "main",
-        "asyncio",
-        "os",
-        "sys",
-        "json",
-    ],
+    *(
+        "self cls function console log require const let var new async await main asyncio os "
+        "sys json"
+    ).split(),
 }
 _DEFINED = re.compile(
     r"(?m)\b(?:def|class|function|func|as|const|let|var) +(\w+)"

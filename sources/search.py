@@ -7,50 +7,10 @@ import Stemmer
 
 _STEMMER = Stemmer.Stemmer("english")
 _STOP_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "do",
-        "does",
-        "for",
-        "from",
-        "how",
-        "i",
-        "if",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "me",
-        "my",
-        "of",
-        "on",
-        "or",
-        "that",
-        "the",
-        "their",
-        "this",
-        "to",
-        "use",
-        "used",
-        "using",
-        "want",
-        "what",
-        "when",
-        "which",
-        "will",
-        "with",
-        "you",
-        "your",
-    ]
+    (
+        "a an and are as at be by can do does for from how i if in into is it its me my of on "
+        "or that the their this to use used using want what when which will with you your"
+    ).split()
 )
 
 
