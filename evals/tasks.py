@@ -40,6 +40,11 @@ def items_of(arm: Arm) -> dict[str, Case | Trigger]:
     return items
 
 
+def needs_grader(arm: Arm) -> bool:
+    cases = [item for item in items_of(arm).values() if isinstance(item, Case)]
+    return any(expectation.fact for case in cases for expectation in case.expectations)
+
+
 def _harness(arm: Arm, gateway: Gateway) -> tuple[Callable[[Job], Awaitable[Attempt]], Any]:
     """The function that runs a job, and the sandbox that it needs."""
     if arm.setup.harness in CHAT:
@@ -145,13 +150,7 @@ async def run_arms(gateway: Gateway, arms: Sequence[Arm], stage: str) -> list[Tr
     running = [trial for trial in trials if items_of(trial.arm)]
     if not running:
         return trials
-    if any(
-        e.fact
-        for arm in arms
-        for item in items_of(arm).values()
-        if isinstance(item, Case)
-        for e in item.expectations
-    ):
+    if any(map(needs_grader, arms)):
         await vet_grader(gateway)
     counter = Stage(stage, sum(len(items_of(arm)) * arm.setup.epochs for arm in arms))
 

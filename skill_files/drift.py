@@ -1,6 +1,5 @@
 """How the docs have moved under a skill, down to the section and the identifier."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -8,18 +7,13 @@ from functools import cached_property
 
 from ..sources.addresses import is_under
 from ..sources.passages import Corpus, Page, Passage
-from ..sources.retirement import is_about_changes, sentences
+from ..sources.retirement import is_about_changes
 from ..sources.weights import page_weights
 from .grounding import Vocabulary
-from .identifiers import prose_of
 from .records import Citation, Provenance
 from .sections import Section, file_sections, sections
 from .skill import Skill
 
-_WARNING = re.compile(
-    r"(?i)\b(?:removed|deprecated|no longer|renamed|replaced by|never use|do not use"
-    r"|don't use|instead of)\b"
-)
 IMPORTANT_SHARE = 0.5
 MOST_NEW_PAGES = 5
 
@@ -76,19 +70,14 @@ class CurrentDocs:
         )
 
 
-def taught(section: Section, vocabulary: Vocabulary) -> list[str]:
-    """The section's names, without those that it only warns against."""
-    text = section.text
-    for sentence in sentences(prose_of(text)):
-        if _WARNING.search(sentence):
-            text = text.replace(sentence, "")
-    return [name for name in vocabulary.identifiers(text) if "://" not in name]
-
-
 def dropped_names(section: Section, docs: CurrentDocs, provenance: Provenance) -> dict[str, str]:
     """What the section teaches that the docs no longer do, each with its standing."""
     vocabulary = docs.vocabulary
-    standings = {name: vocabulary.standing(name) for name in taught(section, vocabulary)}
+    standings = {
+        name: vocabulary.standing(name)
+        for name in vocabulary.taught(section.text)
+        if "://" not in name
+    }
     # With part of the docs unread, absence proves nothing.
     return {
         name: standing

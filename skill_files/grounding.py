@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..sources.addresses import is_private_host
 from ..sources.passages import Code, Corpus, Passage
-from ..sources.retirement import currency
+from ..sources.retirement import currency, sentences
 from .identifiers import (
     FLAG,
     SHELLS,
@@ -23,6 +23,13 @@ from .identifiers import (
 
 Standing = Literal["current", "retired", "unknown"]
 _TOKEN = re.compile(r"-{0,2}\w[\w-]*")
+_UNQUOTED_NAME = re.compile(
+    r"(?<![\w./-])[A-Za-z][\w.]*(?:\(\)|[A-Za-z]_[A-Za-z]\w*(?![\w/-]|\.\w))"
+)
+_WARNING = re.compile(
+    r"(?i)\b(?:removed|deprecated|no longer|renamed|replaced by|(?:never|not|don't) use"
+    r"|instead of)\b"
+)
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9-]*")
 _EVERYDAY_PROGRAMS = {
     "cd",
@@ -66,13 +73,23 @@ class Vocabulary:
 
     def identifiers(self, markdown: str) -> list[str]:
         """Everything in the text that the docs should contain."""
-        prose = prose_of(markdown)
-        names = [name for code in code_blocks(markdown) for name in self.in_code(code)]
-        for span in inline_code(prose):
-            names += names_in_span(span)
+        prose, blocks = prose_of(markdown), list(code_blocks(markdown))
+        names = [name for code in blocks for name in self.in_code(code)]
+        plain = re.sub(r"`[^`\n]+`|\]\([^)]*\)|<!--.*?-->|https?://\S+", "", prose)
+        spans = [*inline_code(prose), *_UNQUOTED_NAME.findall(plain)]
+        # What an example uses as a value is no more than that where the text speaks of it.
+        values = {token for code in blocks for token in _TOKEN.findall(code.text)} - set(names)
+        for span in spans:
+            names += [name for name in names_in_span(span) if name not in values or name[0] == "-"]
             names += [path for path in self._commands(span) if " " in path]
-        names += FLAG.findall(re.sub(r"`[^`\n]+`|\]\([^)]*\)|<!--.*?-->", "", prose))
-        return list(dict.fromkeys(names + urls_in(prose)))
+        return list(dict.fromkeys(names + FLAG.findall(plain) + urls_in(prose)))
+
+    def taught(self, markdown: str) -> list[str]:
+        """Its identifiers, without those that it only warns against."""
+        for sentence in sentences(prose_of(markdown)):
+            if _WARNING.search(sentence):
+                markdown = markdown.replace(sentence, "")
+        return self.identifiers(markdown)
 
     def in_code(self, code: Code) -> list[str]:
         text = code.typed or code.text
@@ -80,8 +97,14 @@ class Vocabulary:
         return list(dict.fromkeys([*commands, *names_in_code(code), *urls_in(text)]))
 
     def ungrounded(self, markdown: str) -> list[str]:
-        """What a model may not write: anything that the docs do not show as current."""
-        return [name for name in self.identifiers(markdown) if self.standing(name) != "current"]
+        """What a model may not write: what the docs lack, and what they retire unless it warns."""
+        standings = {name: self.standing(name) for name in self.identifiers(markdown)}
+        taught = self.taught(markdown) if "retired" in standings.values() else ()
+        return [
+            name
+            for name, standing in standings.items()
+            if standing == "unknown" or (standing == "retired" and name in taught)
+        ]
 
     def standing(self, name: str) -> Standing:
         if self.passages_with(name) or name in self._command_paths or self._is_known_loosely(name):

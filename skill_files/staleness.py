@@ -142,7 +142,7 @@ class Inspector:
         reasons = [Reason(found.kind, None, found.problem)] if found.problem else []
         if found.result and found.result.verdict in ("inconclusive", "superfluous"):
             reasons = []  # rewriting from the same docs would change neither
-        if found.result and (age := now() - found.result.measured_at) > timedelta(
+        if found.result and (age := now() - found.result.measured_at) >= timedelta(
             days=self._max_age
         ):
             reasons.append(Reason("verdict-old", None, f"its verdict is {age.days} days old"))

@@ -245,7 +245,7 @@ class Brain:
 
     def solve(self, asked):
         task = asked.question
-        if task.startswith("Which reference file"):
+        if task.startswith("Reply with the path"):
             return choose(asked, re.search(r"best first: ([^,]+)", task)[1])
         results = [text for role, text in asked.turns if role == "tool"]
         skill = self.wanted_skill(asked, task) or next(

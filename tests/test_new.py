@@ -100,7 +100,20 @@ def test_inventions_never_reach_the_skill(cli, model, docs):
                     "language": "python",
                     "code": "import acme\nacme.make_faster(level=3)",
                 },
-                base | {"task": "Own values", "code": "acme widget polish my-left-hinge --gloss"},
+                base
+                | {
+                    "task": "Plain words",
+                    "code": "",
+                    "directive": "Call acme.boost() with turbo_level.",
+                },
+                base
+                | {
+                    "task": "Own values",
+                    "directive": "Replace `left_hinge`.",
+                    "code": "acme widget polish left_hinge --gloss",
+                },
+                base
+                | {"task": "Made-up values", "code": "acme widget polish my-left-hinge --gloss"},
             ]
         }
 
@@ -111,7 +124,19 @@ def test_inventions_never_reach_the_skill(cli, model, docs):
     cli(*NEW)
     text = public_text("outputs/acme")
     assert not re.search("turbo|melt|invented|make_faster", text, re.I)
-    assert "my-left-hinge" in text
+    assert "my-left-hinge" in text and "polish left_hinge" in text
+
+
+def test_what_the_docs_retire_is_warned_against_and_never_taught(cli, model, docs):
+    with (docs / "widgets.md").open("a") as page:
+        page.write(
+            "\n## Buffing\n\nThe `--wax` flag is deprecated. To buff a widget, use:\n\n"
+            "```bash\nacme widget polish demo --wax\n```\n"
+        )
+    cli(*NEW)
+    lines = [line for line in public_text("outputs/acme").splitlines() if "--wax" in line]
+    assert lines == ["- The `--wax` flag is deprecated."]
+    assert cli("lint", "outputs/acme", "--docs", docs, "--json").json["skills"][0]["findings"] == []
 
 
 def test_the_critic_repairs_what_the_writer_left_out(cli, model, docs):

@@ -54,10 +54,6 @@ async def _correct(
         return None
     section, first = uses[0]
     line = section.text[section.text.rfind("\n", 0, first.start()) + 1 :].partition("\n")[0].strip()
-    if re.search(
-        r"(?i)\b(?:removed|deprecated|never|no longer|instead of|not use)\b", line
-    ):  # a warning is right as it is
-        return None
     evidence = (
         _flag_evidence(knowledge, name, line, section)
         if name.startswith("--")
