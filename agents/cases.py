@@ -12,8 +12,10 @@ from ..support.files import digest
 from ..support.secrets import redact
 from .crew import Crew
 from .knowledge import Knowledge
+from .research.api import signature_of
 from .research.recipes import Recipe
 
+MOST_NEW_WORDS = 3
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*+(?!\.(?:com|org|net)\b)")
 _FRESH_NAMES = (
     "alder basalt cobalt dune ember fjord garnet heron indigo juniper kestrel lantern "
@@ -92,6 +94,8 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
         lead=renamed(goal),
         code="" if recipe.is_api else answer,
     )
+    if recipe.is_api and (not prompt or _embroiders(prompt, goal, recipe)):
+        prompt = _in_the_docs_words(recipe)
     if not prompt or len(prompt) < 25 or re.search(r"(?<!\w)--?[a-z]", prompt):
         return None
     gives_it_away = any(re.search(r"[_. ]", key) and key in prompt for key in keys)
@@ -122,13 +126,30 @@ async def write_case(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> Case |
     return case if is_sound(case, knowledge.vocabulary) else None
 
 
+def _embroiders(prompt: str, goal: str, recipe: Recipe) -> bool:
+    """Shown no code, a small model fills in a story, which often asks for another call."""
+    said = set(words(prompt))
+    added = said - {*words(f"{goal} {_setting(recipe)} need")}
+    return len(added) > MOST_NEW_WORDS or not said.issuperset(words(goal)[:1])
+
+
+def _in_the_docs_words(recipe: Recipe) -> str | None:
+    if recipe.goal:
+        return f"How do I {recipe.goal[0].lower()}{recipe.goal[1:]}?"
+    if "(" in signature_of(recipe.passage):
+        return None
+    return f'How do I set this on my {_owner(recipe)}? "{recipe.lead}"'
+
+
+def _owner(recipe: Recipe) -> str:
+    """A class, in words that do not give its name away."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", recipe.subject.partition(".")[0]).lower()
+
+
 def _setting(recipe: Recipe) -> str:
-    """What the user is working on. For an API, in words that do not give its names away."""
+    """What the user is working on."""
     if recipe.is_api:
-        return (
-            "Python > "
-            + re.sub(r"(?<=[a-z])(?=[A-Z])", " ", recipe.subject.partition(".")[0]).lower()
-        )
+        return f"Python > {_owner(recipe)}"
     return " > ".join(dict.fromkeys([recipe.page.title, recipe.subject]))
 
 

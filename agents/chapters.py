@@ -15,6 +15,7 @@ from .composer import write_from_pages
 from .crew import Crew
 from .entries import Entry, objections, write_entry
 from .knowledge import CORE_TITLE, Knowledge
+from .research.api import signature_of
 from .research.recipes import Recipe
 from .research.topics import Topic
 
@@ -115,7 +116,10 @@ def _fitted(entries: list[Entry], knowledge: Knowledge, topic: Topic) -> list[En
             ]
             if not own:
                 continue
-            entry = replace(entry, task=f"{entry.task} (`{own[0]}`)")
+            # A docstring that repeats another's was often pasted there, and is wrong.
+            passage = entry.passages[0]
+            task = passage.heading[-1] if signature_of(passage) else f"{entry.task} (`{own[0]}`)"
+            entry = replace(entry, task=task)
         if entry.code and (
             len(entry.markdown()) > room or (is_core and not entry.task.endswith("`"))
         ):
@@ -136,7 +140,8 @@ async def _name(crew: Crew, knowledge: Knowledge, chapter: Chapter, labels: list
         tasks = list(
             dict.fromkeys(entry.task.partition(": `")[0][:60] for entry in chapter.entries)
         )[:6]
-        title = await crew.line("name_topic", 90, tasks=tasks) if tasks[1:] else tasks[0]
+        title = await crew.line("name_topic", 90, tasks=tasks) if tasks[1:] else None
+        title = title or "; ".join(tasks[:2])
     elif not topic.title:
         pages = Counter(entry.passages[0].heading[0] for entry in chapter.entries)
         others = [

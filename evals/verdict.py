@@ -130,6 +130,7 @@ def compare(before: Trial, after: Trial, own_suite: Suite, cited: Collection[str
             CaseResult(
                 name=case.name,
                 prompt=case.prompt,
+                right_answer=case.answer,
                 baseline=_answer(before, case),
                 with_skill=_answer(after, case),
             )

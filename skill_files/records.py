@@ -115,6 +115,7 @@ class Answer(Strict):
 class CaseResult(Strict):
     name: str
     prompt: str
+    right_answer: str | None = None
     baseline: Answer
     with_skill: Answer
 

@@ -241,6 +241,8 @@ def test_a_package_becomes_examples_made_from_its_signatures(cli, model, monkeyp
         f'"""{verb.capitalize()} one part of the workshop."""\n'
         for verb in acme.ACTIONS
     )
+    methods += '    def sell_part(self, part_id):\n        """[Beta] Sell a part"""\n'
+    model.brain.write_case = lambda asked: "For the workshop, change one part's status to approved."
     with zipfile.ZipFile("wheels/acme-1.0-py3-none-any.whl", "w") as wheel:
         wheel.writestr(
             "acme/__init__.py",
@@ -266,6 +268,9 @@ def test_a_package_becomes_examples_made_from_its_signatures(cli, model, monkeyp
     text = public_text("outputs/acme")
     assert "client = acme.Client()" in text
     assert "Ship one part of the workshop\n\n```python\nclient.ship_part(part_id)\n```" in text
+    assert "# Sell a part\n" in text
+    cases = yaml.safe_load(Path("outputs/acme/EVAL.yaml").read_text())["cases"]
+    assert cases and not any("approved" in case["prompt"] for case in cases)
 
 
 def test_dry_run_calls_no_model(cli, model, docs):

@@ -30,6 +30,9 @@ def test_a_report_is_one_offline_file_in_which_text_stays_text(cli, measured):
     page = LexborHTMLParser(Path("acme-report.html").read_text())
     assert "raises accuracy from 0% to 100%" in page.css_first(".verdict").text()
     assert page.css_first("details pre").text() == ATTACK
+    assert acme.command("widget", "ship", "orchid") in "".join(
+        answer.text() for answer in page.css("details > pre")
+    )
     assert page.css("script, img, link, [src]") == []
 
 

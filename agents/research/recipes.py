@@ -8,7 +8,7 @@ from ...skill_files.identifiers import SHELLS, STRING, command_lines, inline_cod
 from ...sources.passages import Code, Page, Passage
 from ...sources.search import words
 from .api import signature_of
-from .wording import IMPERATIVE, stated_goal
+from .wording import IMPERATIVE, stated_goal, summary_as_goal
 
 _SQL_STATEMENT = re.compile(
     r"(?:^|; ?)((?:CREATE|ALTER|DROP|UNDROP|EXPORT|LOAD|BEGIN|EXECUTE|TRUNCATE)(?: (?!IF "
@@ -61,12 +61,8 @@ class Recipe:
         ...', or as the heading.
         """
         if self.is_api:
-            is_an_order = (
-                "(" in signature_of(self.passage)
-                and "." in self.subject
-                and re.fullmatch(r"[A-Z][a-z]*[^s\W] [^`:]{8,80}", self.lead)
-            )
-            return self.lead.rstrip(".") if is_an_order else ""
+            is_method = "(" in signature_of(self.passage) and "." in self.subject
+            return summary_as_goal(self.lead) if is_method else ""
         goal = stated_goal(self.lead) if self.example else ""
         is_all_it_shows = (
             self.example and len(self.passage.code) == 1 and self.subject in self.passage.heading

@@ -76,6 +76,14 @@ def stated_goal(lead: str) -> str:
     return goal[0].upper() + goal[1:] if is_clear else ""
 
 
+def summary_as_goal(summary: str) -> str:
+    """A docstring's first sentence without a label such as '[Beta]', if it is an order."""
+    order = re.fullmatch(
+        r"(?:\[\w+\] |[\w ]{1,12}: )?([A-Za-z][a-z]*[^s\W] (?!for |of )[^`:]{5,80}?)\.?", summary
+    )
+    return order[1][0].upper() + order[1][1:] if order else ""
+
+
 def lead_in(paragraphs: list[str]) -> str:
     """The one or two sentences before an example that say what it is for."""
     said = [
