@@ -188,7 +188,8 @@ def test_an_unchanged_rerun_makes_no_call(cli, model, built, snapshot):
         ("troubleshooting", "Problems by area"),
     ],
 )
-def test_templates(cli, model, template, heading):
+def test_templates(cli, model, template, heading, monkeypatch):
+    monkeypatch.setenv("SKILLFORGE_MODEL_SIZE", "small")  # a large model would need no references
     acme.write_docs(Path("docs"), [f"{noun}{number}" for noun in acme.NOUNS for number in "abc"])
     cli(*NEW, "--template", template)
     main = Path("outputs/acme/SKILL.md").read_text()

@@ -10,7 +10,8 @@ _ADMONITION = re.compile(
 _DIVISION = re.compile(
     r"^[ \t]*(?::{3,}|/{3,})[ \t]*(?:\{[^\n]*|(\w+)[ \t\[]*([^\n\]]*)\]?)?[ \t]*$", re.M
 )
-_ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*+\}|[^<>"'{])*+"""
+# No possessive groups: before 3.11.5, Python matches them wrongly.
+_ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\}|[^<>"'{])*"""
 _COMPONENT = re.compile(rf"(`[^`\n]+`)|<(/?)([A-Z][a-z]\w*|hfoptions?)(?=[\s/>])({_ATTRIBUTES})>")
 _WHOLE_LINE_COMPONENT = re.compile(r"^[ \t]*</?(?:[A-Z][a-z]\w*|hfoptions?)\b[^\n]*>[ \t]*$", re.M)
 _LABEL = re.compile(r"""\b(?:title|label|body|path|query|name|id)=["']([^"']+)["']""")
@@ -19,7 +20,7 @@ _MODULE_CODE = re.compile(
     r"|\n(?=\n[ \t]))*)$",
     re.M,
 )
-_COMMENT = re.compile(r"\{/\*(?:[^*{]|\*(?!/\})|\{(?!/\*))*+\*/\}")
+_COMMENT = re.compile(r"\{/\*(?:[^*{]|\*(?!/\})|\{(?!/\*))*\*/\}")
 _CALLOUTS = {"Note", "Tip", "Warning", "Info", "Danger", "Caution"}
 
 
