@@ -63,7 +63,8 @@ def test_the_real_program_activates_the_skill(
             asked.text.replace("\\n", "\n"), "ship a widget with overnight delivery"
         )
         called = json.dumps(asked.body["messages"]).count('"tool_calls"')
-        if not asked.tools or acme.DESCRIPTION not in json.dumps(asked.body):
+        listing = "acme/SKILL.md" if harness == "codex" else acme.DESCRIPTION
+        if not asked.tools or listing not in json.dumps(asked.body):
             return "I do not know."
         tool, parameter = SHELLS[harness]
         return [
