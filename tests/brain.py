@@ -50,6 +50,7 @@ class Brain:
         ("You check whether a statement", "judge_one"),
         ("You sort the paragraphs", "sort_paragraph"),
         ("A line of a manual has a name", "correct_name"),
+        ("You compare two names", "confirm_name"),
         ("You review a file", "review"),
         ("must keep to a rule", "rule_case"),
         ("You route a user's request", "route"),
@@ -181,6 +182,9 @@ class Brain:
         line = words(re.search(r"Line: (.*)", asked.last)[1])
         options = re.findall(r"(?m)^(--[\w-]+|acme [\w ]+): (.*)", asked.last)
         return choose(asked, max(options, key=lambda option: len(words(option[1]) & line))[0])
+
+    def confirm_name(self, asked):
+        return choose(asked, "Yes")
 
     def review(self, asked):
         quotes = [*re.findall(r"(?m)^.*rm -rf.*$", asked.last), "a line that is not in the file"]

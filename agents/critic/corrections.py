@@ -17,7 +17,6 @@ from .edits import Edit, Splice, bundled
 MOST_CORRECTIONS = 12
 OPTIONS = 5
 LEAST_EVIDENCE = 0.25
-NONE = "none"
 
 
 async def corrections(
@@ -62,17 +61,24 @@ async def _correct(
     if not evidence:
         return None
     quotes = [(option, quote) for option, (quote, _) in evidence.items()]
+    # Two questions: offered "none" among the options, a small model always takes it.
     choice = await crew.choice(
-        "correct_name", [*evidence, NONE], line=line[:300], name=name, quotes=quotes
+        "correct_name", list(evidence), line=line[:300], name=name, quotes=quotes
     )
-    if choice is None or choice == NONE:
+    if choice is None:
+        return None
+    quote, passage = evidence[choice]
+    # The flag may be real and undocumented. Asked only if the new line reads well, a small model
+    # swaps such flags too.
+    verdict = await crew.choice(
+        "confirm_name", ["Yes", "No"], line=line[:300], name=name, choice=choice, quote=quote
+    )
+    if verdict != "Yes":
         return None
     splices = tuple(
         Splice(s.file, s.start + found.start(), s.start + found.end(), choice) for s, found in uses
     )
-    return Edit(
-        "correct", f"Replaced `{name}` with `{choice}` ({evidence[choice][1].source})", splices
-    )
+    return Edit("correct", f"Replaced `{name}` with `{choice}` ({passage.source})", splices)
 
 
 def _is_the_products(flag: str, section: Section, knowledge: Knowledge) -> bool:
