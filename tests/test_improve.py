@@ -11,6 +11,7 @@ import acme
 import pexpect
 import pytest
 import yaml
+from brain import choose
 from wire import Cut
 
 ESSAY = (
@@ -102,6 +103,14 @@ def test_wrong_flags_are_restored_and_other_programs_left_alone(improve):
     done = improve(folder)
     assert (folder / "SKILL.md").read_text() == right
     assert "--follow-tags" in done["notices"][0]
+
+
+def test_a_flag_stays_if_its_likeliest_replacement_does_something_else(improve, model):
+    model.brain.confirm_name = lambda asked: choose(asked, "No")
+    folder = prepared(extra="\nPay less with `acme widget ship demo --economy`.\n")
+    done = improve(folder)
+    assert "--economy" in (folder / "SKILL.md").read_text()
+    assert "--economy" in done["notices"][0]
 
 
 def test_padding_goes_but_rules_and_kept_or_untested_sections_stay(improve):
