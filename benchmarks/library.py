@@ -146,8 +146,11 @@ def cluster(server: ModelServer) -> None:
             f"{60 * SKILLS / time_taken:.0f} skills a minute",
         )
     on_cluster("killed", 2, kill_after=took[2] / 2)
-    revisions = {len(skillforge.history(folder)) for folder in Path("killed").iterdir()}
-    is_same = public_files("killed") == public_files("local") and revisions == {2}
+    revisions, expected = (
+        {len(skillforge.history(folder)) for folder in Path(library).iterdir()}
+        for library in ("killed", "local")
+    )
+    is_same = public_files("killed") == public_files("local") and revisions == expected
     show(
         "With a worker killed midway",
         f"revisions per skill: {revisions}",
