@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from os.path import commonpath
+from os.path import commonprefix
 
 
 class PrefixQueue:
@@ -43,8 +43,10 @@ class PrefixQueue:
         if not waiting:
             self._busy = False
             return
+        # These are prompts, not paths.
         called = max(
-            waiting, key=lambda called: len(commonpath([self._last, self._waiting[called]]))
+            waiting,
+            key=lambda called: len(commonprefix([self._last, self._waiting[called]])),  # noqa: RUF071
         )
         self._last = self._waiting.pop(called)
         called.set_result(None)
