@@ -7,7 +7,7 @@ from ..skill_files.identifiers import SHELLS, is_made_up
 from ..skill_files.lint_rules import leaks_its_answer
 from ..skill_files.suite import Case, Expectation
 from ..sources.passages import Code, fenced, slug
-from ..sources.search import words
+from ..sources.search import spaced, words
 from ..support.files import digest
 from ..support.secrets import redact
 from .crew import Crew
@@ -143,7 +143,7 @@ def _in_the_docs_words(recipe: Recipe) -> str | None:
 
 def _owner(recipe: Recipe) -> str:
     """A class, in words that do not give its name away."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", recipe.subject.partition(".")[0]).lower()
+    return spaced(recipe.subject.partition(".")[0])
 
 
 def _setting(recipe: Recipe) -> str:

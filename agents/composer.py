@@ -57,9 +57,7 @@ async def write_from_pages(crew: Crew, knowledge: Knowledge, topic: Topic) -> li
 
 
 def as_entry(written: WrittenEntry, knowledge: Knowledge, nearby: Sequence[Passage]) -> Entry:
-    """The passages are those that the model names, and for each name that they lack,
-    one that has it.
-    """
+    """It cites the passages that the model names, and one for each name that those lack."""
     language = re.sub(r"[^\w+#-]", "", written.language)
     code = code_block(written.code, language) if written.code.strip() else None
     entry = Entry(

@@ -11,6 +11,9 @@ from .entries import objections
 from .knowledge import Knowledge, first_paragraph
 
 SMALL_TOPICS_CHARS = 330
+_PRAISE = re.compile(
+    r"(?i)\b(?:extremely|very|fast|powerful|simple|modern|efficient|flexible)(?:,| and)? "
+)
 
 
 class Description(BaseModel):
@@ -32,14 +35,37 @@ async def kind_of_product(crew: Crew, knowledge: Knowledge) -> str | None:
         f"{knowledge.introduction.heading[0]}. {first_paragraph(knowledge.introduction)[:300]}"
     )
     line = await crew.line("name_product", 120, product=knowledge.title, introduction=introduction)
-    kind = re.split(r",| (?:with|that|which|written|in|built)\b", line or "")[0].rstrip(".")
-    kind = re.sub(r"(?i)\b(?:extremely|very|fast|powerful|simple|modern|efficient) ", "", kind)
+    kind = re.split(r",| (?:with|that|which|written|in|built)\b", _PRAISE.sub("", line or ""))[0]
+    kind = kind.rstrip(".")
     article, _, rest = kind.partition(" ")
     return (
         f"{'an' if rest[0].lower() in 'aeiou' else 'a'} {rest}"
         if article in ("A", "An") and rest
         else None
     )
+
+
+async def rivals(crew: Crew, knowledge: Knowledge, kind: str | None) -> list[str]:
+    """Other tools of the same kind."""
+    listed = await crew.line("name_rivals", 80, kind=kind) if kind else None
+    return [name for name in _items(listed) if not knowledge.is_named_in(name)]
+
+
+async def lookalikes(crew: Crew, knowledge: Knowledge, kind: str | None) -> list[str]:
+    """Unrelated things whose names hold the product's. Only a short, plain name has any."""
+    title = knowledge.title
+    if not kind or not re.fullmatch(r"[A-Za-z][a-z]{1,6}", title):
+        return []
+    listed = await crew.line("name_lookalikes", 80, product=title, kind=kind)
+    return [
+        name
+        for name in _items(listed)
+        if title.lower() in name.lower() and not knowledge.vocabulary.passages_with(name.lower())
+    ]
+
+
+def _items(line: str | None) -> list[str]:
+    return [name for part in (line or "").split(",") if (name := part.strip(" ."))][:4]
 
 
 async def describe(
@@ -72,10 +98,10 @@ async def describe(
         if reply and is_acceptable(text := " ".join(reply.description.split()), knowledge):
             return text
     kind = await kind_of_product(crew, knowledge)
+    is_strict = bool(false) or not current
     for what in (kind, None):
-        if is_acceptable(
-            text := _assembled(knowledge, what, topics, missed, bool(false)), knowledge
-        ):
+        text = _assembled(knowledge, what, topics, missed, is_strict)
+        if is_acceptable(text, knowledge):
             return text
     return f"Shows how to use {knowledge.title}. Use when the user works with {knowledge.title}."
 
@@ -106,17 +132,13 @@ def _assembled(
         for word in re.findall(r"\b\w+[._]\w[\w.]*\w", prompt)
         if len(knowledge.vocabulary.passages_with(word)) > 2
     ]
-    names = list({name.lower(): name for name in [*knowledge.programs, title, *signs[:4]]}.values())
+    names = list({name.lower(): name for name in [title, *knowledge.signs, *signs[:4]]}.values())
     mentions = ", ".join(names[:-1]) + " or " * (len(names) > 1) + names[-1]
-    what = f", {kind}" if kind else ""
-    when = f"Use when the user mentions {mentions}" + (
-        f", for any question or error about {title}." if missed else "."
-    )
-    limit = (
-        f"Only for {title} itself: not for a request that names another tool."
-        if is_strict
-        else "Not for other tools."
-    )
+    what, when = f", {kind}" if kind else "", f"mentions {mentions}"
     if knowledge.is_library and not knowledge.programs:  # nothing was read of its other interfaces
-        what, when = " from Python", when.replace("mentions", "writes Python that uses")
-    return f"Shows how to use {title}{what}. {when} {limit} Covers: {'; '.join(listed)}."
+        what, when = " from Python", f"writes Python that uses {mentions}"
+    limit = " Not for other tools." * is_strict
+    return (
+        f"Shows how to use {title}{what}: {'; '.join(listed)}. "
+        f"Use whenever the user {when}, even for a small task.{limit}"
+    )

@@ -21,6 +21,8 @@ from .research.recipes import Recipe
 from .research.wording import CONNECTIVE, MAX_LEAD
 
 CONFIRM = "Ask for confirmation first: this deletes or overwrites data."
+FEWEST_NEW_WORDS = 5
+"""Of a directive, beyond those of its heading and its example."""
 _DESTRUCTIVE = re.compile(
     r"(?m)(?:^|;\s*)(?:DROP|TRUNCATE|DELETE)\s|\bLOAD DATA OVERWRITE\b|\brm -\w*[rf]"
     r"|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
@@ -47,6 +49,8 @@ class Entry:
     note: str
     code: Code | None
     passages: tuple[Passage, ...]
+    value: float = 0.0
+    """How much users need it, where code has ranked it."""
 
     def markdown(self, level: int = 2) -> str:
         parts = [f"{'#' * level} {self.task}", self.note]
@@ -110,27 +114,40 @@ async def write_entry(
     elif may_ask and recipe.pattern:
         task, code = await compose(crew, knowledge, recipe, recipe.pattern) or ("", None)
     if task:
-        note = "" if recipe.goal else _directive(recipe, knowledge.vocabulary)
+        note = "" if recipe.goal else _directive(recipe, task, knowledge.vocabulary)
     else:
-        note = _sentence(recipe.lead, knowledge.title)
-        if not code and _POINTS_ELSEWHERE.search(note):
+        task, note = _docs_heading(recipe), _sentence(recipe.lead, knowledge.title)
+        if not code and not _can_be_followed(note, recipe):
             return None
-        own = [
-            name for name in recipe.names if name in recipe.features or name[0] == "-"
-        ] or sorted(recipe.features)
-        told = [name for name in own if name in recipe.lead] or own
-        subject = recipe.full_subject
-        task = f"{subject}: `{told[-1]}`" if told and told[-1] not in subject else subject
-        note = "" if code and _POINTS_ELSEWHERE.search(note) else note
+        is_said = code and _new_words(note, task, code) < FEWEST_NEW_WORDS
+        note = "" if is_said or _POINTS_ELSEWHERE.search(note) else note
     if (kind := declared_type(recipe.passage) if recipe.is_api else "") and kind not in (
         "bool",
         "int",
     ):
         note = f"{note} Type: `{kind}`.".strip()
-    entry = Entry(_heading(task), note, code, (recipe.passage,))
+    entry = Entry(_heading(task), note, code, (recipe.passage,), knowledge.values[id(recipe)])
     if entry.code and objections(entry.note, knowledge.vocabulary):
         entry = replace(entry, note="")
     return None if objections(entry.markdown(), knowledge.vocabulary) else entry
+
+
+def _docs_heading(recipe: Recipe) -> str:
+    """The docs' own, with the name that sets this recipe apart unless it is its section's point."""
+    own = [name for name in recipe.names if name in recipe.features or name[0] == "-"]
+    own = own or sorted(recipe.features)
+    told = [name for name in own if name in recipe.lead] or own
+    subject = recipe.full_subject
+    is_the_point = recipe.example and len(recipe.passage.code) == 1 and len(subject.split()) > 2
+    name = "" if is_the_point or not told or told[-1] in subject else told[-1]
+    return f"{subject}: `{name}`" if name else subject
+
+
+def _can_be_followed(note: str, recipe: Recipe) -> bool:
+    """With no example, a sentence must name a variable, or give a flag with its value."""
+    name = recipe.names[-1]
+    shows_use = name.isupper() or re.search(rf"{re.escape(name)}[ =][^`]+`", note)
+    return bool(note and shows_use) and not _POINTS_ELSEWHERE.search(note)
 
 
 def _sentence(lead: str, title: str) -> str:
@@ -156,14 +173,21 @@ def _heading(task: str) -> str:
     return task[:1].upper() + task[1:]
 
 
-def _directive(recipe: Recipe, vocabulary: Vocabulary) -> str:
+def _directive(recipe: Recipe, task: str, vocabulary: Vocabulary) -> str:
     """The docs' sentence, if it stands alone and explains something that the example shows."""
     lead = recipe.lead
     is_whole = 20 < len(lead) < 170 and lead[-1] in ".:" and not _DEPENDS_ON_CONTEXT.search(lead)
     explains = recipe.is_api or any(
         name in span for span in inline_code(lead) for name in recipe.names
     )
-    return lead[:-1] + "." if is_whole and explains and not objections(lead, vocabulary) else ""
+    adds = _new_words(lead, task, recipe.example) >= FEWEST_NEW_WORDS
+    is_worth_it = is_whole and explains and adds and not objections(lead, vocabulary)
+    return lead[:-1] + "." if is_worth_it else ""
+
+
+def _new_words(note: str, task: str, code: Code | None) -> int:
+    shown = f"{task} {code.text if code else ''} option flag argument command example"
+    return len(set(words(note)) - set(words(shown)))
 
 
 async def _name_task(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> str:
@@ -178,21 +202,30 @@ async def _name_task(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> str:
 def _faithful(task: str, recipe: Recipe, knowledge: Knowledge) -> str:
     """A small model's heading without its flourishes, or nothing if it strays from the passage."""
     task = _FLOURISH.sub("", task.rstrip("."))
-    said = f"{knowledge.title} {' '.join(recipe.passage.heading)} {recipe.passage.text}".lower()
+    said = f"{knowledge.title} {' '.join(recipe.passage.heading)} {recipe.passage.text}"
     names = re.findall(r"(?<= )[A-Z][\w.]*(?: [A-Z][\w.]*)*", task)
     invents_a_name = any(
-        name.lower() not in said
+        name.lower() not in said.lower()
         for name in names
         if name not in ("SQL", "Python", "JSON", "API", "URL", "ID")
     )
     # Its verb may be a synonym, but what it acts on should be the docs' own.
     objects = set(words(task.partition(" ")[2])) - set(words("specific specified new existing"))
-    is_about_it = objects and len(objects & set(words(said))) >= 0.75 * len(objects)
-    return (
-        task
-        if is_about_it and not invents_a_name and not objections(task, knowledge.vocabulary)
-        else ""
+    own = objects & set(words(said))
+    # A word that its whole page lacks has strayed in from the prompt's examples.
+    strays = objects - own - knowledge.words_on(recipe.page)
+    is_about_it = objects and len(own) >= (0.75 if strays else 0.5) * len(objects)
+    is_sound = is_about_it and not invents_a_name and not _names_a_value(task, recipe, knowledge)
+    return task if is_sound and not objections(task, knowledge.vocabulary) else ""
+
+
+def _names_a_value(task: str, recipe: Recipe, knowledge: Knowledge) -> bool:
+    """Whether it speaks of the example's own package or folder, as if that were the point."""
+    shown = re.findall(r"\w+", recipe.example.text) if recipe.example else []
+    values = knowledge.vocabulary.operands.intersection(shown) - set(
+        re.findall(r"\w+", " ".join([*recipe.names, *recipe.passage.heading]).lower())
     )
+    return not values.isdisjoint(re.findall(r"\w+", task.lower()))
 
 
 async def compose(
@@ -223,7 +256,15 @@ async def compose(
         for word in re.findall(r"[\w@./:-]+", code.text)
         if word not in recipe.passage.text and word not in pattern.text
     ]
-    is_sound = shows_it and not strays and "\n" not in code.text
+    name = recipe.names[-1]
+    lacks_its_value = name[0] == "-" and not re.search(rf"{name}[ =][^\s-]", code.text)
+    keeps_operands = len(code.text.split()) >= len(pattern.text.split()) + (name[0] == "-")
+    is_sound = (
+        shows_it
+        and keeps_operands
+        and not (strays or "\n" in code.text)
+        and not (lacks_its_value and knowledge.vocabulary.takes_a_value(name))
+    )
     return (
         (task, code)
         if is_sound and not objections(fenced(code.text, code.language), knowledge.vocabulary)

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,29 +11,21 @@ from pydantic import BaseModel, ValidationError
 from ..evals.grading import judge
 from ..models.faults import ModelFault
 from ..skill_files.suite import Case, Expectation, Split, Suite, Trigger
-from ..sources.catalog import product_of_skill, products
 from ..sources.passages import slug
 from ..sources.search import overlap, words
-from ..support.secrets import redact
-from ..support.settings import Settings
 from ..support.tasks import together
 from .cases import is_sound, suits_a_case, write_case
 from .crew import Crew
-from .describer import kind_of_product
 from .knowledge import Knowledge, excerpt
 from .research.recipes import Recipe
 from .research.topics import Topic
+from .triggers import write_triggers
 
 UNCOVERED_SHARE = 0.15
 """Of test cases, those on topics that the skill leaves out."""
 MOST_WAVES = 5
 DOCS_PER_TOPIC = 40_000
 SAME_PROMPT = 0.8
-_WORDINGS = (
-    "How do I {goal} with {name}?",
-    "We use {name} at work, and I need to {goal}.",
-    "{name} question: can you help me {goal}?",
-)
 
 
 class WrittenCase(BaseModel):
@@ -49,22 +40,6 @@ class WrittenCase(BaseModel):
 
 class WrittenCases(BaseModel):
     cases: list[WrittenCase]
-
-
-class WrittenTriggers(BaseModel):
-    should_trigger: list[str]
-    near_misses: list[str]
-
-
-def neighbours_of(name: str, settings: Settings) -> list[str]:
-    """The titles of the products that the catalog says are mistaken for this one."""
-    catalog = products(settings)
-    entry = catalog.get(product_of_skill(name, settings) or "")
-    return (
-        [catalog[other].title if other in catalog else other for other in entry.neighbours]
-        if entry
-        else []
-    )
 
 
 class Examiner:
@@ -89,7 +64,7 @@ class Examiner:
             [
                 write(topics, total - uncovered * bool(left_out)),
                 write([Topic(left_out, title="Other tasks")] * bool(left_out), uncovered),
-                self._triggers(topics, triggers, neighbours),
+                write_triggers(self._crew, self._knowledge, topics, triggers, neighbours),
             ]
         )
         covered, outside, prompts = written
@@ -227,73 +202,6 @@ class Examiner:
         return all(answered) and not (
             all(echoed) and all(e.holds_for(case.prompt) for e in case.expectations if e.is_pattern)
         )
-
-    async def _triggers(
-        self, topics: Sequence[Topic], count: int, neighbours: Sequence[str]
-    ) -> list[Trigger]:
-        if not count or not topics:
-            return []
-        crew, title, half = self._crew, self._knowledge.title, count // 2
-        if crew.is_small:
-            own, near = await self._trigger_lines(topics, half, neighbours)
-        else:
-            reply = await crew.typed(
-                "write_triggers",
-                WrittenTriggers,
-                80 * count,
-                product=title,
-                topics=[t.label for t in topics],
-                count=half,
-                neighbours=neighbours,
-            )
-            own, near = (
-                (reply.should_trigger[:half], reply.near_misses[:half]) if reply else ([], [])
-            )
-        return [
-            Trigger(prompt=redact(prompt.strip()), should_trigger=wanted)
-            for wanted, prompts in ((True, own), (False, near))
-            for prompt in prompts
-            if prompt.strip()
-        ]
-
-    async def _trigger_lines(
-        self, topics: Sequence[Topic], count: int, neighbours: Sequence[str]
-    ) -> tuple[list[str], list[str]]:
-        """The docs' own goals, asked of this product and of its neighbours.
-
-        A small model would drift.
-        """
-        crew, knowledge = self._crew, self._knowledge
-        own_names = [knowledge.title, *knowledge.programs]
-        if not neighbours and (kind := await kind_of_product(crew, knowledge)):
-            listed = await crew.line("name_rivals", 80, kind=kind) or ""
-            neighbours = [
-                name
-                for part in listed.split(",")
-                if (name := part.strip(" .")) and not _names_any(name, own_names)
-            ][:4]
-        rows = itertools.zip_longest(*(topic.recipes for topic in topics))
-        goals = [recipe.goal for row in rows for recipe in row if recipe and recipe.goal]
-        goals = [
-            goal
-            for goal in dict.fromkeys(goals)
-            if "`" not in goal and not _names_any(goal, own_names)
-        ]
-
-        def asked_of(names: Sequence[str], chosen: list[str]) -> list[str]:
-            wordings = zip(itertools.cycle(_WORDINGS), itertools.cycle(names), chosen, strict=False)
-            return [
-                wording.format(name=name, goal=goal[0].lower() + goal[1:])
-                for wording, name, goal in wordings
-            ]
-
-        return asked_of([knowledge.title], goals[::2][:count]), asked_of(
-            neighbours, goals[1::2][:count]
-        )
-
-
-def _names_any(text: str, names: Sequence[str]) -> bool:
-    return any(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", text) for name in names)
 
 
 def _dealt(quota: Mapping[Split, int]) -> Iterator[Split]:

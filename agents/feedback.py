@@ -12,14 +12,20 @@ from .knowledge import Knowledge
 RULES_HEADING = "Standing rules"
 
 
+def has_rule(skill: Skill, rule: str) -> bool:
+    return _line(rule) in f"{skill.text(skill.main)}\n"
+
+
+def _line(rule: str) -> str:
+    return f"- {rule}\n"
+
+
 def with_rule(skill: Skill, rule: str) -> Skill:
-    """The rule goes above the first section, where an agent reads it first, and is
-    marked to keep.
-    """
+    """The rule is marked to keep, and goes above the first section, where it is read first."""
     if redact(rule) != rule:
         raise BadInput("The feedback holds what looks like a credential.", "Leave it out.")
     text = skill.text(skill.main)
-    line = f"- {rule}\n"
+    line = _line(rule)
     found = file_sections(skill.main, text)
     if rules := next((section for section in found if section.heading == RULES_HEADING), None):
         end = rules.start + len(rules.text.rstrip())

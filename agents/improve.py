@@ -17,13 +17,14 @@ from ..skill_files.provenance import case_citations
 from ..skill_files.standing import DEFAULT_HARNESS, recorded_models
 from ..skill_files.suite import Suite
 from ..skill_files.workspace import Changes, Workspace, open_workspace
+from ..sources.catalog import neighbours_of
 from ..support import progress
 from ..support.errors import BadInput
 from ..support.files import digest
 from ..support.settings import Settings
 from .crew import Crew
-from .examiner import Examiner, neighbours_of
-from .feedback import feedback_case, with_rule
+from .examiner import Examiner
+from .feedback import feedback_case, has_rule, with_rule
 from .outcome import Outcome
 from .plan import estimate, plan_for
 from .splits import Splits
@@ -32,9 +33,7 @@ from .tuning import Decision, Proposal, Reviewer, Tuning, accept_all
 from .workflow import run_workflow, skill_workflow
 
 EXTRA_ROUNDS = 2
-"""Beyond those of `new`: a skill from elsewhere usually needs cleaning before it can be
-repaired.
-"""
+"""Beyond those of `new`: a skill from elsewhere often needs cleaning before any repair."""
 
 
 class ImproveRun:
@@ -133,7 +132,7 @@ class ImproveRun:
         rules = [
             rule
             for rule in dict.fromkeys(" ".join(text.split()) for text in tuning.feedback)
-            if rule and f"- {rule}\n" not in tuning.skill.text(tuning.skill.main) + "\n"
+            if rule and not has_rule(tuning.skill, rule)
         ]
         tuning.feedback = []
         for rule in rules:

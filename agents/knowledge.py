@@ -6,20 +6,17 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..skill_files.grounding import Vocabulary
-from ..skill_files.identifiers import FLAG, SHELLS
-from ..sources.passages import Corpus, Passage, Prose
-from ..sources.retirement import sentences
-from ..sources.search import Index
+from ..skill_files.identifiers import SHELLS, inline_code
+from ..sources.passages import Corpus, Page, Passage, Prose
+from ..sources.search import Index, words
 from .plan import Plan
 from .research.mining import mine
 from .research.ranking import Ranking
 from .research.recipes import Recipe
 from .research.topics import Topic, group
 
-CORE_TITLE = "Common tasks"
-CORE_ENTRY_CHARS = 160
-CORE_DEPTH = 60
-"""SKILL.md takes brief recipes only while few better ones have been passed over."""
+LEAST_VALUE = 0.17
+"""Of a typical good recipe's."""
 
 
 class Knowledge:
@@ -29,6 +26,7 @@ class Knowledge:
         self.title, self.corpus, self.plan, self.focus = title, corpus, plan, focus
         self.vocabulary = Vocabulary(corpus)
         self._prefer = prefer
+        self._words: dict[str, set[str]] = {}
 
     @cached_property
     def ranked(self) -> list[tuple[Recipe, float]]:
@@ -36,48 +34,21 @@ class Knowledge:
         return Ranking(recipes, self.vocabulary, self._prefer, self.focus).ranked()
 
     @cached_property
-    def _chosen(self) -> list[tuple[Recipe, float]]:
+    def candidates(self) -> list[Topic]:
+        """The topics that the code would choose, best first."""
         plan = self.plan
-        chosen, room = [], plan.main_room + plan.topics * (plan.room + plan.main_room // 2)
-        questions = plan.questions or 2 * plan.recipes
+        # More than fits, since some topics will be full and others not.
+        chosen, room = [], 1.1 * plan.topics * plan.room
         for recipe, value in self.ranked[: plan.recipes]:
-            # Past the questions, an entry is made of the docs' own words.
-            can_be_written = questions > 0 or bool(recipe.goal) or bool(recipe.lead)
-            if can_be_written and value >= 0.25 * self._typical and room > recipe.size:
+            if value >= LEAST_VALUE * self._typical and room > recipe.size:
                 chosen.append((recipe, value))
                 room -= recipe.size
-                questions -= recipe.question_cost
-        return chosen
+        return group(chosen, plan.topics, plan.room)
 
     @cached_property
-    def candidates(self) -> list[Topic]:
-        """The topics that the code would choose, best first. The first is for SKILL.md itself."""
-        core, rest = Topic([], title=CORE_TITLE, is_essential=True), []
-        for recipe, value in self._chosen:
-            is_brief = recipe.language and recipe.commands < 2 and recipe.size <= CORE_ENTRY_CHARS
-            if (
-                is_brief
-                and len(rest) < CORE_DEPTH
-                and core.size + recipe.size <= self.plan.main_room
-            ):
-                core.recipes.append(recipe)
-            else:
-                rest.append((recipe, value))
-        return [core] * bool(core.recipes) + group(rest, self.plan.topics, self._room_beside(core))
-
-    @cached_property
-    def reference_topics(self) -> list[Topic]:
-        """The same recipes for a skill whose SKILL.md is written already."""
-        return group(self._chosen, self.plan.topics, self.plan.room + self.plan.main_room // 3)
-
-    def _room_beside(self, core: Topic) -> int:
-        """What SKILL.md does not use of its room, a reference may."""
-        return self.plan.room + (self.plan.main_room - core.size) * bool(self.plan.questions)
-
-    @property
-    def reference_room(self) -> int:
-        core = [topic for topic in self.candidates if topic.title == CORE_TITLE]
-        return self._room_beside(core[0] if core else Topic([]))
+    def values(self) -> dict[int, float]:
+        """By the id of each recipe."""
+        return {id(recipe): value for recipe, value in self.ranked}
 
     def worth_asking_about(self, topics: Sequence[Topic]) -> set[int]:
         """The ids of the best recipes of these topics, as many as a small model has time for."""
@@ -134,6 +105,28 @@ class Knowledge:
         ]
 
     @cached_property
+    def signs(self) -> list[str]:
+        """Commands and file names that give the product away in a request that does not name it."""
+        stem = re.escape(self.title.lower().replace(" ", ""))
+        files = Counter(
+            span
+            for passage in self.corpus.passages
+            for span in dict.fromkeys(inline_code(passage.prose))
+            if re.fullmatch(rf"\.?{stem}[\w-]*\.[a-z]{{2,5}}", span)
+        )
+        return [*self.programs, *(name for name, count in files.most_common(2) if count > 2)]
+
+    def words_on(self, page: Page) -> set[str]:
+        if page.address not in self._words:
+            text = " ".join(f"{passage.heading[-1]} {passage.prose}" for passage in page.passages)
+            self._words[page.address] = set(words(text))
+        return self._words[page.address]
+
+    def is_named_in(self, text: str) -> bool:
+        names = "|".join(map(re.escape, [self.title, *self.programs]))
+        return bool(re.search(rf"(?i)(?<!\w)(?:{names})(?!\w)", text))
+
+    @cached_property
     def python_setup(self) -> str:
         """The import and the first object, which an example made from a signature can rely on."""
         for code in (code for passage in self.corpus.passages[:40] for code in passage.code):
@@ -157,27 +150,6 @@ class Knowledge:
 
     def passages_for(self, query: str, count: int) -> list[Passage]:
         return [self.corpus.passages[place] for place in self._passage_index.best(query, count)]
-
-    @cached_property
-    def flag_quotes(self) -> tuple[list[tuple[str, str, Passage]], Index]:
-        """Each use of a current flag, with the sentence or command that holds it; and
-        their index.
-        """
-        quotes = []
-        for passage in self.corpus.passages:
-            commands = [
-                line for code in passage.code for line in code.text.replace("\\\n", " ").split("\n")
-            ]
-            for quote in [*sentences(passage.prose), *commands] if "--" in passage.text else []:
-                flags = [
-                    flag
-                    for flag in dict.fromkeys(FLAG.findall(quote))
-                    if self.vocabulary.standing(flag) == "current"
-                ]
-                quotes += [(flag, " ".join(quote.split())[:180], passage) for flag in flags]
-        return quotes, Index(
-            [f"{passage.heading[-1]} {flag} {quote}" for flag, quote, passage in quotes]
-        )
 
     @cached_property
     def _recipe_index(self) -> Index:

@@ -21,13 +21,14 @@ from ..skill_files.standing import DEFAULT_HARNESS
 from ..skill_files.suite import Suite
 from ..skill_files.suite_files import render_suite, schema_file
 from ..skill_files.workspace import locked
+from ..sources.catalog import neighbours_of
 from ..sources.passages import Corpus
 from ..sources.read import Reader
 from ..support import progress
 from ..support.files import create_folder
 from ..support.settings import Settings
 from .crew import Crew
-from .examiner import Examiner, neighbours_of
+from .examiner import Examiner
 from .knowledge import Knowledge
 from .order import Order
 from .outcome import Outcome, Preview
@@ -201,9 +202,7 @@ def new(
     dry_run: bool = False,
     settings: Settings | None = None,
 ) -> Outcome | Preview:
-    """Writes and measures the skill `out`/NAME. With `dry_run`, returns the topics and
-    the estimate.
-    """
+    """Writes and measures `out`/NAME. With `dry_run`, returns the topics and the estimate."""
     settings = settings or Settings.load()
     order = Order.checked(
         settings, product, name, docs, add_docs, notes, suite, focus, template, owner, out

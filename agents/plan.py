@@ -15,8 +15,10 @@ class Plan:
     """How many recipes a small writer may be asked about; each costs seconds."""
     room: int
     """The characters of one reference."""
-    main_room: int
-    """Of the tasks in SKILL.md, which an agent has without choosing the right file."""
+    main_tokens: int
+    """Of the tasks in SKILL.md."""
+    answer_tokens: int
+    """Of SKILL.md and a usual reference together."""
     longest_example: int
     cases: dict[Split, int]
     triggers: int
@@ -30,21 +32,19 @@ def _cases(dev: int, validation: int, test: int) -> dict[Split, int]:
 
 
 _SMALL = {
-    "low": Plan(5, 90, 36, 1200, 2000, 450, _cases(3, 2, 6), 6, 1, 1),
-    "medium": Plan(15, 330, 150, 1350, 2300, 560, _cases(7, 5, 12), 12, 1, 2),
-    "high": Plan(20, 400, 400, 1350, 2300, 600, _cases(20, 14, 40), 30, 3, 4),
+    "low": Plan(6, 90, 36, 1800, 550, 950, 450, _cases(3, 2, 6), 6, 1, 1),
+    "medium": Plan(20, 260, 140, 3100, 900, 1400, 600, _cases(7, 5, 12), 12, 1, 2),
+    "high": Plan(20, 300, 400, 3100, 900, 1400, 600, _cases(20, 14, 40), 30, 3, 4),
 }
 _LARGE = {
-    "low": Plan(8, 150, 0, 5000, 3000, 1500, _cases(12, 8, 30), 18, 1, 4),
-    "medium": Plan(16, 400, 0, 6000, 5000, 1500, _cases(30, 24, 70), 42, 3, 6),
-    "high": Plan(20, 700, 0, 8000, 6000, 2500, _cases(50, 40, 120), 60, 5, 10),
+    "low": Plan(8, 150, 0, 5000, 800, 2800, 1500, _cases(12, 8, 30), 18, 1, 4),
+    "medium": Plan(16, 400, 0, 6000, 1300, 3800, 1500, _cases(30, 24, 70), 42, 3, 6),
+    "high": Plan(20, 700, 0, 8000, 1600, 4800, 2500, _cases(50, 40, 120), 60, 5, 10),
 }
 
 
 def plan_for(gateway: Gateway) -> Plan:
-    """The writer's size sets what can be written; a small solver also needs short files
-    and few cases.
-    """
+    """The writer's size sets what can be written; a small solver needs short files, few cases."""
     effort, roles = gateway.settings.effort, gateway.roles
     if gateway.is_small(roles.writer):
         return _SMALL[effort]
@@ -53,7 +53,7 @@ def plan_for(gateway: Gateway) -> Plan:
         return replace(
             plan,
             room=small.room,
-            main_room=small.main_room,
+            answer_tokens=small.answer_tokens,
             cases=small.cases,
             triggers=small.triggers,
             rounds=small.rounds,

@@ -139,9 +139,7 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
 async def _update_cases(
     crew: Crew, study: Study, docs: CurrentDocs, workspace: Workspace, revised: Revised
 ) -> tuple[Suite, list[str], dict[str, Citation]]:
-    """The cases to add, the names of those to remove, and the passages behind all that
-    the examiner wrote.
-    """
+    """The cases to add, the names of those to remove, and the generated cases' passages."""
     suite, recorded, vocabulary = workspace.suite(), workspace.provenance.cases, docs.vocabulary
     removed, sources = [], {}
     for case in suite.cases:

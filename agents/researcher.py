@@ -1,6 +1,7 @@
 """The researcher decides what the skill covers. Code ranks the candidates; the model chooses."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from pydantic import BaseModel
 
@@ -35,19 +36,12 @@ def candidate_topics(knowledge: Knowledge) -> list[Topic]:
 async def research(crew: Crew, knowledge: Knowledge, purpose: str) -> list[Topic]:
     if crew.is_small:
         topics = candidate_topics(knowledge)
-        labels = [topic.label for topic in topics[1:9]]
-        first = (
-            await crew.choice(
-                "choose_essential",
-                list(dict.fromkeys(labels)),
-                product=knowledge.title,
-                labels=labels,
+        labels = list(dict.fromkeys(topic.label for topic in topics[:8]))
+        if labels[1:]:
+            everyday = await crew.choice(
+                "choose_essential", labels, product=knowledge.title, labels=labels
             )
-            if labels[1:]
-            else None
-        )
-        if first in labels and len((chosen := topics[1 + labels.index(first)]).recipes) > 1:
-            topics[0].recipes.append(chosen.recipes.pop(0))
+            topics = [replace(topic, is_essential=topic.label == everyday) for topic in topics]
         return topics
     candidates = _finer_candidates(knowledge)
     outline = await crew.typed(

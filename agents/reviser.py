@@ -263,7 +263,7 @@ class Reviser:
         topics += (
             [
                 topic
-                for topic in knowledge.reference_topics
+                for topic in knowledge.candidates
                 if topic.recipes[0].page.origin in sources_gained
             ]
             if sources_gained

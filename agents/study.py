@@ -1,6 +1,4 @@
-"""What is known about the product of an existing skill: its docs or, with none, the
-skill itself.
-"""
+"""What is known of an existing skill's product: its docs or, with none, the skill itself."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -25,9 +25,7 @@ class TuningRun(Protocol):
 
 
 def skill_workflow(name: str, run_of: Callable[[Context], TuningRun]) -> Workflow:
-    """Researcher, then examiner and writer side by side, then the ablation and the
-    critic in a loop.
-    """
+    """Researcher; examiner and writer side by side; then the ablation and the critic in a loop."""
 
     def step(label: str, method: str) -> BaseNode:
         async def work(ctx: Context) -> str:

@@ -1,6 +1,5 @@
 """The writer turns topics into a skill. It sees the docs, and never a case."""
 
-import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,17 +14,15 @@ from ..sources.passages import Passage, slug
 from ..sources.retirement import is_about_changes
 from ..support.errors import Unavailable
 from ..support.yaml_files import dump_yaml
-from .chapters import Chapter, render_chapter, write_chapters
+from .chapters import render_chapter, write_chapters
 from .crew import Crew
 from .describer import describe
 from .entries import Entry, cited
-from .knowledge import CORE_TITLE, Knowledge
+from .knowledge import Knowledge
+from .promotion import promote
 from .research.topics import Topic
 
 MOST_WARNINGS = 4
-
-
-_SETUP = re.compile(r"(?i)^(?:install(?:ation|ing)?|set ?up)\b")
 
 
 @dataclass
@@ -44,7 +41,7 @@ async def write_skill(
             "Choose a stronger --model.",
         )
     entries = [entry for chapter in chapters for entry in chapter.entries]
-    setup, tasks = _promote(chapters, knowledge, template)
+    setup, tasks = promote(chapters, knowledge, template)
     chapters = [chapter for chapter in chapters if chapter.entries]
     references = {
         chapter.path: render_chapter(chapter, knowledge, template) for chapter in chapters
@@ -89,48 +86,6 @@ async def write_skill(
 def _other_fields(frontmatter: str) -> str:
     """What a user's template adds to the frontmatter."""
     return re.sub(r"(?m)^(?:name|description):.*\n(?:[ \t]+.*\n)*", "", frontmatter)
-
-
-def _promote(
-    chapters: list[Chapter], knowledge: Knowledge, template: Template
-) -> tuple[list[Entry], list[Entry]]:
-    """Moves what most tasks need from the references into SKILL.md: set-up, and the
-    commonest tasks.
-    """
-    everything = [entry for chapter in chapters for entry in chapter.in_reading_order(knowledge)]
-    essential = [chapter for chapter in chapters if chapter.topic.is_essential]
-    if sum(len(entry.markdown()) for entry in everything) <= knowledge.plan.room:
-        wanted = everything
-    elif template.options.in_order or chapters[0].topic.title == CORE_TITLE:
-        wanted = chapters[0].in_reading_order(knowledge)
-    else:
-        wanted, room = [], knowledge.plan.main_room
-        for row in itertools.zip_longest(
-            *(chapter.entries[: len(chapter.entries) // 2] for chapter in essential)
-        ):
-            for entry in filter(None, row):
-                if (room := room - len(entry.markdown())) >= 0:
-                    wanted.append(entry)
-        wanted = [entry for entry in everything if entry in wanted]
-    # A library's calls make no sense without the example that imports it and makes its client.
-    opening = [
-        entry
-        for entry in everything
-        if entry.code
-        and knowledge.is_library
-        and knowledge.python_setup
-        and knowledge.python_setup in entry.code.text
-    ]
-    wanted = list(dict.fromkeys([*opening[:1], *wanted]))
-    for chapter in chapters:
-        chapter.entries = [entry for entry in chapter.entries if entry not in wanted]
-    setup = [
-        entry
-        for entry in wanted
-        if _SETUP.match(entry.passages[0].heading[-1])
-        and knowledge.title.lower() in entry.task.lower()
-    ]
-    return setup, [entry for entry in wanted if entry not in setup]
 
 
 def _warnings(knowledge: Knowledge, entries: list[Entry]) -> dict[str, Passage]:

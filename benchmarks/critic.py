@@ -15,6 +15,7 @@ import yaml
 from harness import data_folder, show
 from skillforge.skill_files.sections import file_sections
 from skillforge.skill_files.skill import Skill
+from skillforge.support.files import create_folder
 
 WRONG_FLAGS = {
     "--dev ": "--development ",
@@ -54,13 +55,16 @@ def padded(text: str, essays: "itertools.cycle[str]") -> str:
     return "".join(parts) + f"## Recap\n\n{repeats}"
 
 
-def improved(name: str, damage: Callable[[Skill], Skill]) -> tuple[Skill, Skill, Path]:
-    folder = out / name / "uv"
+def written(name: str, skill: Skill) -> Path:
+    folder = out / name / skill.name
     shutil.rmtree(folder, ignore_errors=True)
+    create_folder(folder, skill.files)
+    return folder
+
+
+def improved(name: str, damage: Callable[[Skill], Skill]) -> tuple[Skill, Skill, Path]:
     damaged = damage(original)
-    for file, content in damaged.files.items():
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        (folder / file).write_bytes(content)
+    folder = written(name, damaged)
     outcome = skillforge.improve(
         folder, docs=[data / "docs/uv"], rounds=1, settings=skillforge.Settings.load(effort="low")
     )
@@ -68,8 +72,7 @@ def improved(name: str, damage: Callable[[Skill], Skill]) -> tuple[Skill, Skill,
     return damaged, Skill.load(folder), folder
 
 
-def description() -> None:
-    *_, folder = improved("description", lambda skill: skill.with_description("Helps with tools"))
+def trigger_accuracy(folder: Path) -> float:
     unseen = out / "triggers.yaml"
     unseen.write_text(
         yaml.safe_dump(
@@ -78,13 +81,17 @@ def description() -> None:
     )
     rates = skillforge.evaluate(folder, suite=unseen).results[0].triggers
     assert rates and rates.recall is not None and rates.false_triggers is not None
-    accuracy = (rates.recall + 1 - rates.false_triggers) / 2
-    show(
-        "Balanced trigger accuracy",
-        f"{accuracy:.1%} on {rates.prompts} unseen prompts",
-        "85%",
-        accuracy >= 0.85,
+    return (rates.recall + 1 - rates.false_triggers) / 2
+
+
+def description() -> None:
+    *_, folder = improved("description", lambda skill: skill.with_description("Helps with tools"))
+    after = trigger_accuracy(folder)
+    copies = {"vague": original.with_description("Helps with tools"), "undamaged": original}
+    others = ", ".join(
+        f"{name} {trigger_accuracy(written(name, skill)):.1%}" for name, skill in copies.items()
     )
+    show("Balanced trigger accuracy", f"{after:.1%} ({others})", "85%", after >= 0.85)
 
 
 def padding() -> None:

@@ -31,21 +31,7 @@ _WARNING = re.compile(
     r"|instead of)\b"
 )
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9-]*")
-_EVERYDAY_PROGRAMS = {
-    "cd",
-    "ls",
-    "cat",
-    "echo",
-    "export",
-    "mkdir",
-    "source",
-    "python",
-    "python3",
-    "grep",
-    "set",
-    "cp",
-    "mv",
-}
+_EVERYDAY_PROGRAMS = set("cd ls cat echo export mkdir source python python3 grep set cp mv".split())
 
 
 class Vocabulary:
@@ -242,9 +228,18 @@ class Vocabulary:
         )
         return any(with_value.search(passage.text) for passage in self.passages_with(flag))
 
-    def takes_operands(self, command: str) -> bool:
-        with_operand = re.compile(rf"(?m)(?:^|`){re.escape(command)} [^`\s-]")
-        return any(with_operand.search(passage.text) for passage in self.passages_with(command))
+    def plain_use(self, command: str) -> str:
+        """How the docs most often run it with no flag, such as `git add notes.txt`."""
+        uses = self._plain_uses.get(command)
+        return uses.most_common(1)[0][0] if uses else command
+
+    @cached_property
+    def _plain_uses(self) -> dict[str, Counter[str]]:
+        uses: dict[str, Counter[str]] = defaultdict(Counter)
+        for words in self._shown_commands:
+            if all(re.fullmatch(r"\w[\w.:/-]*", word) for word in words):
+                uses[self._path(words)][" ".join(words)] += 1
+        return uses
 
     def takes_global_flags(self, program: str) -> bool:
         return sum(path.startswith(f"{program} ") for path in self._command_paths) > 2

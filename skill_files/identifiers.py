@@ -45,47 +45,11 @@ _DEFINED = re.compile(
     r"|^[ \t]*(?:self\.)?([\w, ]+?) *(?::[^=\n]*|:?= [^\n]*[^,\n])$|\b(?:def"
     r"|function) +\w+\(([^)]*)"
 )
-_SQL_WORDS = {
-    "select",
-    "from",
-    "where",
-    "and",
-    "or",
-    "not",
-    "in",
-    "as",
-    "on",
-    "by",
-    "group",
-    "order",
-    "limit",
-    "join",
-    "left",
-    "values",
-    "into",
-    "set",
-    "insert",
-    "update",
-    "delete",
-    "create",
-    "table",
-    "null",
-    "is",
-    "having",
-    "distinct",
-    "count",
-    "sum",
-    "avg",
-    "min",
-    "max",
-    "desc",
-    "asc",
-    "with",
-    "over",
-    "if",
-    "exists",
-    "using",
-}
+_SQL_WORDS = set(
+    "select from where and or not in as on by group order limit join left values into set insert "
+    "update delete create table null is having distinct count sum avg min max desc asc with over "
+    "if exists using".split()
+)
 
 
 def code_blocks(markdown: str) -> Iterator[Code]:

@@ -38,9 +38,7 @@ class Section:
         return f"{self.file} > {self.heading}" if self.heading else self.file
 
     def paragraphs(self) -> Iterator[tuple[int, str]]:
-        """The start and text of each paragraph, list or code block, with its trailing
-        blank lines.
-        """
+        """The start and text of each paragraph, list or code block, with the blank lines after."""
         masked = _without_code(self.text)
         position = len(re.match(r".*\n*", self.text)[0]) if self.level else 0  # pyright: ignore
         # An indented block continues the list item above it.

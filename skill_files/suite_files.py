@@ -105,9 +105,7 @@ def render_suite(suite: Suite) -> str:
 
 
 def amended(original: bytes, added: Suite, removed: Collection[str] = ()) -> bytes:
-    """An EVAL.yaml with more cases, or without those of some names; the rest stays byte
-    for byte.
-    """
+    """An EVAL.yaml with cases added and removed; the rest stays byte for byte."""
     text = decode(original, SUITE_FILE)
     before = parse_suite(text, Path(SUITE_FILE), allow_empty=True)
     for position in reversed([n for n, case in enumerate(before.cases) if case.name in removed]):

@@ -1,6 +1,4 @@
-"""A skill that one command is changing: locked, and never overwritten where its author
-has edited.
-"""
+"""A skill that one command is changing: locked, and never overwritten where it was edited."""
 
 import contextlib
 import os

@@ -35,3 +35,11 @@ def product_of_skill(skill_name: str, settings: Settings) -> str | None:
     """The catalog's name for a skill called `bigquery` or `bigquery-basics`."""
     matches = [name for name in products(settings) if f"{skill_name}-".startswith(f"{name}-")]
     return max(matches, key=len, default=None)
+
+
+def neighbours_of(name: str, settings: Settings) -> list[str]:
+    """The titles of the products that are mistaken for this one."""
+    catalog = products(settings)
+    entry = catalog.get(product_of_skill(name, settings) or "")
+    others = entry.neighbours if entry else []
+    return [catalog[other].title if other in catalog else other for other in others]

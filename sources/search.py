@@ -14,11 +14,15 @@ _STOP_WORDS = frozenset(
 )
 
 
+def spaced(text: str) -> str:
+    """In lower case, with `camelCase` as two words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+
+
 def words(text: str) -> list[str]:
     """The stems of a text's meaningful words; `camelCase` and `snake_case` count as two."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
     return _STEMMER.stemWords(
-        [word for word in re.findall(r"[^\W_]{2,}", spaced) if word not in _STOP_WORDS]
+        [word for word in re.findall(r"[^\W_]{2,}", spaced(text)) if word not in _STOP_WORDS]
     )
 
 

@@ -56,11 +56,11 @@ class Brain:
         ("You route a user's request", "route"),
         ("You plan a cookbook", "first_option"),
         ("You write headings", "name_task"),
-        ("You write the index", "name_topic"),
         ("You write exercises", "write_case"),
         ("You write examples for a cookbook", "compose"),
         ("Say what kind of thing", "name_product"),
         ("Name four well-known", "name_rivals"),
+        ("Name four things that have nothing", "name_lookalikes"),
     )
 
     def role_of(self, asked):
@@ -204,9 +204,6 @@ class Brain:
     def name_task(self, asked):
         return f"Work with {asked.last.splitlines()[0].lower()}"
 
-    def name_topic(self, asked):
-        return f"Tasks on a {asked.last.split()[2]}" if asked.last.split()[2:] else "Other tasks"
-
     def write_case(self, asked):
         _, goal, *_, code = asked.last.splitlines()
         return f"With acme, {goal.lower()}. It is called {[*code.split(), '', '', '', 'x'][3]}."
@@ -223,6 +220,9 @@ class Brain:
 
     def name_rivals(self, asked):
         return "Globex, Initech"
+
+    def name_lookalikes(self, asked):
+        return "Skin cream, Anvils"
 
     def wanted_skill(self, asked, task):
         offered = re.findall(r"(?m)^- ([\w-]+): (.*)", asked.system)

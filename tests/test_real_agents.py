@@ -91,8 +91,9 @@ def test_the_real_program_activates_the_skill(
     } == before
     assert not Path("shipped").exists()
 
-    acme.write_suite(skill, cases=[], triggers=acme.triggers()[:1])
-    ran = cli("eval", skill, "--harness", harness, "--json", status=1)
+    cli("export", skill, "--to", "published", "--force")
+    suite = acme.write_suite(skill, cases=[], triggers=acme.triggers()[:1])
+    ran = cli("eval", "published/acme", "--suite", suite, "--harness", harness, "--json", status=1)
     assert ran.result["triggers"]["recall"] == 1
     with capsys.disabled():
         print(f"\n{harness} activated the skill with {ACTIVATIONS[harness][0]}: {answer!r}")

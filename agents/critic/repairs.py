@@ -96,7 +96,7 @@ async def repairs(
         for f in failures
         if f.case and f.cause == "fact missing"
     }
-    gaps = [topic for topic in knowledge.reference_topics if not is_covered(topic, skill)]
+    gaps = [topic for topic in knowledge.candidates if not is_covered(topic, skill)]
     in_gaps = frozenset(
         name for name, recipe in missing.items() if any(recipe in topic.recipes for topic in gaps)
     )

@@ -6,6 +6,7 @@ import re
 from ...skill_files.identifiers import inline_code
 from ...sources.formats.python_api import EXPORTS, ON_CLASS, SIGNATURE
 from ...sources.passages import Code, Corpus, Passage
+from ...sources.search import spaced
 
 _TYPE = re.compile(r"(?:[\w.]+\[.*?\]|[\w.]+)(?=: )")
 _LITERALS = {"bool": "True", "int": "10", "float": "10.0"}
@@ -89,7 +90,7 @@ class Api:
 
 
 def _variable(class_name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name).lower()
+    return spaced(class_name).replace(" ", "_")
 
 
 def _needed_arguments(signature: str) -> str:

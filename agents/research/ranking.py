@@ -5,9 +5,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
 from ...skill_files.grounding import Vocabulary
-from ...skill_files.identifiers import CONFIGS, SHELLS, inline_code
+from ...skill_files.identifiers import CONFIGS, SHELLS
 from ...sources.retirement import is_about_changes
 from ...sources.search import Index, words
 from ...sources.weights import page_weights
@@ -15,6 +16,10 @@ from .api import signature_of
 from .recipes import Recipe
 
 _EXPLAINS_PLACEHOLDERS = re.compile(r"Replace the following|Where:")
+_SYNOPSIS = re.compile(r"\[ ?,|\[ ?[A-Z-]|\{ ?\w+ \||(?<!\S)\.\.\.(?!\S)|…|\bFLAGS\b")
+_PLACEHOLDER = re.compile(
+    r"(?<![\w$])(?:[A-Z]+_(?:ID|NAME|PATH)|LOCATION|INTEGER\d?|<[\w-]+>)(?![\w=])"
+)
 _UNSTABLE = re.compile(r"(?i)\b(?:preview|experimental|alpha|unstable)\b")
 _PLUMBING = re.compile(
     r"^(?:to|from)_(?:api|dict|json|proto|string)|^(?:get|items|keys|values|close|path)$"
@@ -32,6 +37,13 @@ class Ranking:
         self._feature_pages = _pages_per(
             {(f, r.page.address) for r in examples for f in r.features}
         )
+        self._uses = Counter((f, r.page.address) for r in recipes for f in _teaches(r))
+        self._most_uses: Counter[str] = Counter()
+        for (feature, _), uses in self._uses.items():
+            self._most_uses[feature] = max(self._most_uses[feature], uses)
+        commands = [(_command(r), r.page.address) for r in recipes if _command(r)]
+        self._command_pages = _pages_per(set(commands))
+        self._usual_command_pages = median([self._command_pages[c] for c, _ in commands] or [1])
         self._language_pages = _pages_per({(r.language, r.page.address) for r in recipes})
         self._program_pages = _pages_per(
             {(_program(r), r.page.address) for r in examples if _program(r)}
@@ -65,9 +77,7 @@ class Ranking:
             if heap and value < -heap[0][0]:
                 heapq.heappush(heap, (-value, place))
             elif value > 0:
-                taught.update(
-                    {*recipe.features, _command(recipe), *_places(recipe), _content(recipe)}
-                )
+                taught.update({*recipe.features, *_places(recipe), _content(recipe)})
                 result.append((recipe, value))
         return result
 
@@ -75,20 +85,21 @@ class Ranking:
         if taught[_content(recipe)]:
             return 0
         gains = sorted(
-            (self._recurrence(feature) for feature in recipe.features if not taught[feature]),
+            (self._gain(feature, recipe) for feature in recipe.features if not taught[feature]),
             reverse=True,
         )
         command = _command(recipe)
-        if recipe.features == {command}:
-            gains = [gain * 0.6 for gain in gains]
-        elif command and not taught[command]:  # its commonest use introduces a command best
-            gains = [gain + 0.3 * self._recurrence(command) for gain in gains[:1]] + gains[1:]
+        if command and recipe.features != {command} and not taught[command]:
+            gains = [gain * 0.9 for gain in gains]  # its plain use introduces a command best
         page, section = (taught[place] for place in _places(recipe))
         # One new thing per example is the ideal; a pile of them is not worth their sum.
         new = sum(gain * 0.15**order for order, gain in enumerate(gains))
-        return (new + 0.9 / (1 + section) + 0.5 / (1 + page)) / (
-            1 + (0.025 if recipe.is_api else 0.04) * page
-        )
+        return (new + 0.55 / (1 + section) + 0.45 / (1 + page)) / (1 + 0.03 * page)
+
+    def _gain(self, feature: str, recipe: Recipe) -> float:
+        """A feature is best taught by the page that is about it."""
+        at_home = self._uses[feature, recipe.page.address] / self._most_uses[feature]
+        return self._recurrence(feature) * (0.5 + 0.5 * at_home**0.5)
 
     def _recurrence(self, feature: str) -> float:
         """Docs come back to what users need most.
@@ -127,33 +138,10 @@ class Ranking:
         if recipe.is_api:
             prior *= self._api_weight(recipe)
         elif recipe.example:
-            is_synopsis = re.search(
-                r"\[ ?,|\[ ?[A-Z-]|\{ ?\w+ \||(?<!\S)\.\.\.(?!\S)|…|\bFLAGS\b", recipe.example.text
-            )
-            # Pages go from the usual case to the rare ones.
-            prior *= (0.55 if is_synopsis else 1) * (0.85 + 0.35 / (1 + recipe.position / 3))
-            # A small solver adapts real values better than placeholders, and one idea better than
-            # several.
-            placeholders = re.findall(
-                r"(?<![\w$])(?:[A-Z]+_(?:ID|NAME|PATH)|LOCATION|INTEGER\d?|<[\w-]+>)(?![\w=])",
-                recipe.example.text,
-            )
-            is_template = len(placeholders) > 1 or (
-                len(recipe.passage.code) > 1
-                and _EXPLAINS_PLACEHOLDERS.search(
-                    recipe.passage.text.partition(recipe.example.text[-12:])[2][:40]
-                )
-            )
-            prior *= (0.75 if is_template else 1) * 0.88 ** min(_extras(recipe), 5)
-            prior *= (
-                1
-                if any(recipe.example.text[:15] in code.text for code in recipe.passage.code)
-                else 0.85
-            )
-            prior *= 0.6 if _UNSTABLE.search(recipe.example.text) else 1
-            prior *= 1.2 if self._shows_its_subject(recipe) else 1
+            prior *= _clarity(recipe) * _centrality(recipe)
         else:
-            prior *= 0.85 if recipe.pattern else 0.7
+            prior *= (0.6 if recipe.pattern else 0.4) * _centrality(recipe)
+        prior *= self._popularity(_command(recipe))
         headings = " ".join(recipe.passage.heading)
         prior *= (
             0.5 if is_about_changes(recipe.passage) or re.search(r"(?i)legacy", headings) else 1
@@ -161,12 +149,11 @@ class Ranking:
         prior *= 2.2 if self._prefer.search(f"{headings} language:{recipe.language}") else 1
         return prior * (5 if id(recipe) in self._in_focus else 1)
 
-    def _shows_its_subject(self, recipe: Recipe) -> bool:
-        """Whether the example holds what its heading or lead-in names."""
-        named = " ".join([recipe.subject, *inline_code(recipe.lead)])
-        return len(set(words(named)) & set(words(" ".join(recipe.features)))) >= min(
-            2, len(words(recipe.subject))
-        )
+    def _popularity(self, command: str) -> float:
+        """Around 1: the command that many pages run is the one that users run."""
+        if not self._command_pages[command]:
+            return 1
+        return (self._command_pages[command] / self._usual_command_pages) ** 0.2
 
     def _fit(self, recipe: Recipe) -> float:
         """How much the example is about this product, in a language that its users write."""
@@ -177,17 +164,15 @@ class Ranking:
         if recipe.language not in (*SHELLS, *CONFIGS, "sql", self._main_language):
             return 0.1
         if program := _program(recipe):
-            return 0.2 + 0.8 * min(
-                1, 2 * self._program_pages[program] / max(self._program_pages.values(), default=1)
-            )
+            ((main, most),) = self._program_pages.most_common(1) or [(program, 1)]
+            is_its_sibling = program.startswith(main)  # as `gitk` is to `git`
+            return 0.2 + 0.8 * (is_its_sibling or min(1, 2 * self._program_pages[program] / most))
         return 0.35 + 0.65 * min(
             1, 1.5 * self._language_pages[recipe.language] / max(self._language_pages.values())
         )
 
     def _api_weight(self, recipe: Recipe) -> float:
-        """Users call the methods of the class that the README shows, and set options on
-        the rest.
-        """
+        """Users call the methods of the README's class, and set options on the rest."""
         owner, _, member = recipe.passage.heading[-1].rpartition(".")
         signature = signature_of(recipe.passage)
         if _PLUMBING.search(member):
@@ -207,6 +192,63 @@ class Ranking:
         return weight * (1.6 if is_entry_point and "(" in signature else 1)
 
 
+def _clarity(recipe: Recipe) -> float:
+    """A small solver adapts real values better than placeholders, and one idea better than many."""
+    assert recipe.example
+    text = recipe.example.text
+    after = recipe.passage.text.rpartition(text.split()[-1])[2][:40]
+    is_template = len(_PLACEHOLDER.findall(text)) > 1 or (
+        len(recipe.passage.code) > 1 and _EXPLAINS_PLACEHOLDERS.search(after)
+    )
+    return math.prod(
+        [
+            0.55 if _SYNOPSIS.search(text) else 1,
+            0.75 if is_template else 1,
+            0.88 ** min(_extras(recipe), 5),
+            1 if recipe.is_quoted else 0.7,
+            0.6 if _UNSTABLE.search(text) else 1,
+            0.75 + 0.6 * _shows_its_subject(recipe),
+        ]
+    )
+
+
+def _centrality(recipe: Recipe) -> float:
+    """Docs go from the usual case to the rare ones, and give the usual one a heading.
+
+    And as in any language, what is said often has a short name.
+    """
+    is_shell = recipe.language in SHELLS
+    names = [feature.rpartition(" ")[2] if is_shell else feature for feature in recipe.features]
+    parts = [re.findall(r"[a-z]+", name.lower()) for name in names]
+    heading = recipe.subject.lower()
+    has_a_heading = any(
+        part and all(re.search(rf"\b{word[:5]}", heading) for word in part) for part in parts
+    )
+    return math.prod(
+        [
+            0.85 + 0.35 / (1 + recipe.position / 3),
+            1.2 if recipe.is_first else 1,
+            0.9 ** (len(recipe.passage.heading) - 1),
+            1.3 if has_a_heading else 1,
+            max(min(map(len, parts), default=1), 1) ** -0.35,
+            0.75 if any(name.startswith("--no-") for name in names) else 1,
+            0.4 if "--help" in recipe.names else 1,
+        ]
+    )
+
+
+def _shows_its_subject(recipe: Recipe) -> float:
+    """How much of what its heading or its page's title says the example holds, from 0 to 1."""
+    assert recipe.example
+    shown = set(words(recipe.example.text))
+    shares = [
+        len(said & shown) / min(len(said), 3)
+        for title in (recipe.subject, recipe.page.title)
+        if (said := set(words(title)))
+    ]
+    return min(0.6 * max(shares, default=0) + 0.4 * min(shares, default=0), 1)
+
+
 def _extras(recipe: Recipe) -> int:
     """What an example holds beside its point."""
     if recipe.language not in SHELLS:
@@ -217,6 +259,10 @@ def _extras(recipe: Recipe) -> int:
         - any(" -" in feature for feature in recipe.features)
         + 3 * max(recipe.commands - 1, 0)
     )
+
+
+def _teaches(recipe: Recipe) -> set[str]:
+    return {*recipe.features, _command(recipe)}
 
 
 def _command(recipe: Recipe) -> str:

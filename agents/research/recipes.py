@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ...skill_files.identifiers import SHELLS, STRING, command_lines, inline_code
 from ...sources.passages import Code, Page, Passage
@@ -16,6 +17,16 @@ _SQL_STATEMENT = re.compile(
     r"|MERGE|INSERT|UPDATE|DELETE|GRANT|REVOKE|DECLARE|CALL)\b|(\|> [A-Z]+)"
 )
 _ARGUMENT_SYNTAX = re.compile(r"(?<=\w)(?:[<>=~]=|@|\[(?=\w))|\w+\+(?=https?://|ssh://)")
+
+
+class Found(NamedTuple):
+    """What a passage gives towards a recipe."""
+
+    lead: str
+    example: Code | None
+    names: list[str]
+    pattern: Code | None = None
+    is_quoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,10 @@ class Recipe:
     names: tuple[str, ...]
     pattern: Code | None = None
     """What an example can be composed from: the command that takes the flag."""
+    is_quoted: bool = True
+    """Whether the docs show the example, and do not just describe it."""
+    is_first: bool = True
+    """Of its passage's recipes."""
 
     @property
     def language(self) -> str:
@@ -57,9 +72,7 @@ class Recipe:
 
     @cached_property
     def goal(self) -> str:
-        """The task, if the docs state it in words that stand alone: as 'To do this,
-        ...', or as the heading.
-        """
+        """The task, if a lead-in or the heading states it in words that stand alone."""
         if self.is_api:
             is_method = "(" in signature_of(self.passage) and "." in self.subject
             return summary_as_goal(self.lead) if is_method else ""

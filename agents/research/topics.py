@@ -11,8 +11,11 @@ from ...sources.passages import Passage
 from ...sources.search import words
 from .recipes import Recipe
 
-SAME_PAGE_BONUS = 0.5
-CLOSE_SIMILARITY = 0.35
+THEMES = 60
+"""Texts are compared in this many dimensions, so that related words count as alike."""
+OVERFLOW_COST = 0.5
+CLOSE_DISTANCE = 0.45
+LEAST_LIKENESS = 0.5
 
 
 @dataclass
@@ -44,67 +47,105 @@ class Topic:
 
 
 def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list[Topic]:
-    """Topics of at most `room` characters, most valuable first; no more than `count`."""
+    """Topics of at most `room` characters, most valuable first; no more than `count`.
+
+    Ward's method, weighted by value, finds the topics. A recipe that its own topic has no room
+    for is dropped before it is filed under something unrelated.
+    """
     topics = _sections(ranked, room)
     if len(topics) < 2:
         return topics
+    centres = _meanings(topics)
+    meaning_of = {id(r): centres[n].copy() for n, t in enumerate(topics) for r in t.recipes}
+    values = np.array([topic.value for topic in topics])
+    sizes = np.array([topic.size for topic in topics], float)
+    while len(topics) > 1:
+        products = centres @ centres.T
+        distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
+        np.fill_diagonal(distances, np.inf)
+        overflow = np.clip(sizes[:, None] + sizes - room, 0, np.minimum.outer(sizes, sizes))
+        lost = overflow * np.minimum.outer(values / sizes, values / sizes)
+        costs = distances / np.add.outer(1 / values, 1 / values) + OVERFLOW_COST * lost
+        if len(topics) <= count:
+            is_slight = np.array([len(topic.recipes) < 3 for topic in topics]) & (len(topics) > 3)
+            is_one_topic = (distances < CLOSE_DISTANCE) & (overflow == 0)
+            costs[~(is_one_topic | is_slight | is_slight[:, None])] = np.inf
+        first, second = divmod(int(costs.argmin()), len(topics))
+        if costs[first, second] == np.inf:
+            break
+        pair = [first, second]
+        centres[first] = np.average(centres[pair], axis=0, weights=values[pair])
+        values[first], sizes[first] = values[pair].sum(), sizes[pair].sum()
+        topics[first].recipes += topics[second].recipes
+        del topics[second]
+        centres, values, sizes = (np.delete(a, second, axis=0) for a in (centres, values, sizes))
+    return _filled(ranked, meaning_of, _unit(centres), room)
+
+
+def _filled(
+    ranked: Sequence[tuple[Recipe, float]],
+    meaning_of: dict[int, np.ndarray],
+    centres: np.ndarray,
+    room: int,
+) -> list[Topic]:
+    """Each recipe goes to its nearest topic, best first. A minor one must really belong there."""
+    topics = [Topic([]) for _ in centres]
+    for place, (recipe, value) in enumerate(ranked):
+        likeness = centres @ meaning_of[id(recipe)]
+        least = LEAST_LIKENESS * min(2 * place / len(ranked), 1)
+        for number in (-likeness).argsort(stable=True)[:2]:
+            topic = topics[number]
+            belongs = likeness[number] >= max(least, 0.85 * likeness.max())
+            if belongs and (not topic.recipes or topic.size + recipe.size <= room):
+                topic.recipes.append(recipe)
+                topic.value += value
+                break
+    return sorted((topic for topic in topics if topic.recipes), key=lambda topic: -topic.value)
+
+
+def _meanings(topics: Sequence[Topic]) -> np.ndarray:
+    """What each section is about. Its page counts as far as that keeps to one subject."""
     pages = {topic.recipes[0].page.address: topic.recipes[0].page for topic in topics}
     page_texts = [
         " ".join(
             [page.title] * 20
-            + [f"{passage.heading[-1]} {passage.prose[:300]}" for passage in page.passages[:60]]
+            + [f"{passage.heading[-1]} {passage.prose[:400]}" for passage in page.passages[:60]]
         )
         for page in pages.values()
     ]
-    of_page = dict(zip(pages, _word_vectors(page_texts), strict=True))
     own_texts = [
         " ".join(
-            word
+            text
             for r in topic.recipes
-            for word in [*r.passage.heading * 2, r.lead, *sorted(r.features) * 2]
+            for text in [*r.passage.heading * 2, r.lead, r.passage.prose[:300], *r.names * 3]
         )
         for topic in topics
     ]
-    in_context = np.array([of_page[topic.recipes[0].page.address] for topic in topics])
-    vectors = np.hstack([_word_vectors(own_texts), in_context * math.sqrt(SAME_PAGE_BONUS)])
-    # Average linkage: a merged topic's similarity to another is the mean of its parts'.
-    similarity = vectors @ vectors.T
-    np.fill_diagonal(similarity, -np.inf)
-    sizes = np.array([topic.size for topic in topics], float)
-    alive = set(range(len(topics)))
-    while len(alive) > 1:
-        joined = (sizes[:, None] + sizes[None, :]) / room
-        fitting = np.where(joined <= 1, similarity, -np.inf)
-        first, second = divmod(int(fitting.argmax()), len(topics))
-        if fitting[first, second] < CLOSE_SIMILARITY:
-            # The weakest topic joins its nearest, which may then lose its weakest recipes.
-            second = min(alive, key=lambda number: (topics[number].value, number))
-            if len(alive) <= count and (len(topics[second].recipes) > 2 or len(alive) < 4):
-                break
-            hosts = similarity[second] - 0.12 * np.maximum(joined[second] - 1, 0)
-            first = int(hosts.argmax())
-        share = sizes[first] / (sizes[first] + sizes[second])
-        similarity[first] = similarity[:, first] = (
-            share * similarity[first] + (1 - share) * similarity[second]
-        )
-        similarity[second] = similarity[:, second] = -np.inf
-        sizes[first] += sizes[second]
-        topics[first].recipes += topics[second].recipes
-        topics[first].value += topics[second].value
-        alive.remove(second)
-    place = {id(recipe): number for number, (recipe, _) in enumerate(ranked)}
-    for topic in topics:
-        topic.recipes.sort(key=lambda recipe: place[id(recipe)])
-        while topic.size > room and len(topic.recipes) > 1:
-            topic.recipes.pop()
-    return sorted((topics[number] for number in sorted(alive)), key=lambda topic: -topic.value)
+    vectors = _word_vectors([*own_texts, *page_texts])
+    strengths, themes = np.linalg.eigh(vectors @ vectors.T)
+    vectors = _unit(themes[:, -THEMES:] * np.sqrt(np.abs(strengths[-THEMES:])))
+    own = vectors[: len(topics)]
+    of_page = np.array([list(pages).index(topic.recipes[0].page.address) for topic in topics])
+    context = vectors[len(topics) + of_page]
+    likeness = (own * context).sum(axis=1)
+    unity = np.array([likeness[of_page == page].mean() for page in of_page])
+    return _unit(own + unity[:, None] ** 2 * context)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def _sections(ranked: Sequence[tuple[Recipe, float]], room: int) -> list[Topic]:
-    """A topic per main section of a page, or several if it is too long."""
+    """A topic per main section of a page; a long one is split at its own headings."""
+    sizes: Counter[tuple[str, ...]] = Counter()
+    for recipe, _ in ranked:
+        sizes[recipe.page.address, *recipe.passage.heading[:2]] += recipe.size
     sections: dict[tuple[str, ...], list[Topic]] = defaultdict(list)
     for recipe, value in ranked:
-        parts = sections[recipe.page.address, *recipe.passage.heading[:2]]
+        address, headings = recipe.page.address, recipe.passage.heading
+        is_long = sizes[address, *headings[:2]] > room / 2
+        parts = sections[address, *headings[: 2 + is_long]]
         if not parts or parts[-1].size + recipe.size > room:
             parts.append(Topic([]))
         parts[-1].recipes.append(recipe)
@@ -122,4 +163,4 @@ def _word_vectors(texts: Sequence[str]) -> np.ndarray:
             vectors[row, column[word]] = (1 + math.log(count)) * math.log(
                 (1 + len(bags)) / spread[word]
             )
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return _unit(vectors)

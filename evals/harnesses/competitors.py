@@ -35,9 +35,7 @@ def everyday() -> dict[str, tuple[Skill, str]]:
 def competitors_of(
     skill: Skill, folder: Path | None, product: str, settings: Settings
 ) -> tuple[Skill, ...]:
-    """The nearest siblings of the skill's folder, else its neighbours in the catalog;
-    and two everyday skills.
-    """
+    """Two everyday skills, and its nearest siblings or else its neighbours in the catalog."""
     own = set(words(f"{skill.name} {skill.description}"))
     siblings = sorted(
         _siblings(folder, skill.name),

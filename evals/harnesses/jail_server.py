@@ -1,6 +1,4 @@
-"""Runs inside the sandbox, on the standard library alone: a request a line in, a reply
-a line out.
-"""
+"""Runs in the sandbox, on the standard library alone: a line of request, a line of reply."""
 
 import base64
 import contextlib
