@@ -58,10 +58,8 @@ class Refreshed:
 
 async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
     workspace, old = stale.workspace, stale.workspace.skill
-    provenance, docs = (
-        workspace.provenance,
-        CurrentDocs(stale.corpus, workspace.provenance.never_read),
-    )
+    provenance = workspace.provenance
+    docs = CurrentDocs(stale.corpus, provenance.never_read)
     study = Study.on(workspace, stale.docs, stale.corpus, plan_for(gateway), gateway.settings)
     docs.vocabulary = study.knowledge.vocabulary
 
@@ -117,8 +115,7 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
             + provenance.pages * (not docs.is_complete),
             "sections": revised.sourced,
             "cases": case_sources,
-            # What a hand-written section teaches against the docs stays stale until its author
-            # acts.
+            # A hand-written section that goes against the docs stays stale until its author acts.
             "content": new.hash if untraced <= set(provenance.unsourced) else "",
         }
     )

@@ -10,6 +10,7 @@ from ..skill_files.provenance import Citations, cite, paragraph_hash, sourced_se
 from ..skill_files.records import Provenance, SourcedSection
 from ..skill_files.sections import KEEP, Section, sections
 from ..skill_files.skill import Skill
+from ..skill_files.templates import REFERENCE_TEMPLATE, Template
 from ..sources.passages import Passage
 from ..sources.retirement import sentences
 from ..sources.search import overlap, words
@@ -167,8 +168,7 @@ class Reviser:
             shows_code = any(r.passage is passage for r in recipes) or all(
                 f"\n{code}\n" in passage.text or f"`{code}`" in passage.text for code in codes
             )
-            # A composed example was never in the docs; it stands while its names and its sentence
-            # do.
+            # A composed example was never in the docs; it stands while its names and claims do.
             is_composed = bool(claims) and all(name in passage.text for name in names)
             if (shows_code or is_composed) and all(
                 any(claim <= sentence for sentence in spoken) for claim in claims
@@ -283,12 +283,13 @@ class Reviser:
 
 
 def _without_empty_references(skill: Skill, before: Skill) -> Skill:
-    """A reference that has lost all but its title goes, with the line that links it."""
+    """A reference that has lost all its entries goes, with the line that links it."""
+    frame = Template.load().render(REFERENCE_TEMPLATE, title="", entries=[]).partition("\n")[2]
     empty = [
         name
         for name in skill.references
         if skill.files[name] != before.files.get(name)
-        and re.fullmatch(r"(?:#.*)?\s*", skill.text(name))
+        and re.fullmatch(r"(?:#.*)?\s*", skill.text(name).replace(frame.strip(), ""))
     ]
     main = skill.text(skill.main)
     for name in empty:

@@ -4,8 +4,6 @@ import csv
 import os
 import re
 import shutil
-import socket
-import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -16,7 +14,7 @@ from harness import data_folder, scratch, seconds, show
 import acme
 import skillforge
 from brain import Brain
-from distributed import Client
+from dask_cluster import dask_cluster
 from wire import ModelServer
 
 SKILLS, LATENCY = 40, 0.2
@@ -80,48 +78,10 @@ def public_files(library: str) -> dict[Path, bytes]:
 
 
 def on_cluster(library: str, workers: int, kill_after: float | None = None) -> float:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-
-    def dask(*arguments: str, **options: object) -> subprocess.Popen[bytes]:
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *arguments,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        return subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-        )  # pyright: ignore
-
-    processes = [
-        dask("scheduler", "--port", address.partition(":")[2], "--dashboard-address", "127.0.0.1:0")
-    ]
-    try:
-        for number in range(workers):
-            (home := Path(f"{library}-worker{number}").resolve()).mkdir()
-            processes.append(
-                dask(
-                    "worker",
-                    address,
-                    "--no-nanny",
-                    "--nthreads",
-                    "1",
-                    cwd=home,
-                    env=os.environ | {"SKILLFORGE_CACHE_DIR": str(home)},
-                )
-            )
-        with Client(address, timeout=60) as client:
-            client.wait_for_workers(workers)
+    with dask_cluster(workers, threads=1) as (address, processes):
         if kill_after:
-            threading.Timer(kill_after, processes[1].kill).start()
+            threading.Timer(kill_after, processes[0].kill).start()
         return seconds("refresh", library, "--cluster", address, "--effort", "low", statuses=(0,))
-    finally:
-        for process in processes:
-            process.kill()
 
 
 def cluster(server: ModelServer) -> None:

@@ -19,8 +19,7 @@ REAL_HOME = Path.home()
 
 
 def pytest_collect_directory(path, parent):
-    # The checkout is itself a package; collected as one, pytest would import it under its folder's
-    # name.
+    # The checkout is itself a package, which pytest would import under its folder's name.
     return pytest.Dir.from_parent(parent, path=path)
 
 

@@ -113,6 +113,15 @@ def test_a_flag_stays_if_its_likeliest_replacement_does_something_else(improve, 
     assert "--economy" in done["notices"][0]
 
 
+def test_a_flag_that_spells_out_the_docs_flag_needs_no_second_opinion(improve, model):
+    model.brain.confirm_name = lambda asked: choose(asked, "No")
+    folder = prepared()
+    right = (folder / "SKILL.md").read_text()
+    edit(folder / "SKILL.md", "--gloss", "--glossy")
+    improve(folder)
+    assert (folder / "SKILL.md").read_text() == right
+
+
 def test_padding_goes_but_rules_and_kept_or_untested_sections_stay(improve):
     kept = (
         f"\n## Story\n\n<!-- keep -->\n{ESSAY.replace('Workshops', 'Sheds')}\n## Safety\n\n"

@@ -1,14 +1,13 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import acme
 import pytest
 import yaml
+from dask_cluster import dask_cluster
 from wire import Status
 
 
@@ -157,6 +156,11 @@ def test_refresh_removes_what_is_gone_and_adds_what_is_new(built, docs, refresh)
     assert refresh(built)[0]["outcome"] == "refreshed"
     assert "acme spindle" not in text_of(built) and acme.command("flange", "ship") in text_of(built)
 
+    (docs / "quickstart.md").unlink()
+    assert refresh(built)[0]["outcome"] in ("refreshed", "proposed")
+    latest = max(Path("outputs").iterdir())
+    assert "flange" not in text_of(latest).lower() and not list(latest.glob("references/*"))
+
 
 def test_a_worse_refresh_lies_beside_the_old_skill(model, built, docs, refresh, snapshot):
     before = snapshot(built)
@@ -211,7 +215,7 @@ def test_a_batch_shares_one_budget(cli, library):
 
 
 def test_local_processes_and_a_cluster_that_loses_a_worker(
-    model, library, refresh, snapshot, closed_url, monkeypatch, tmp_path
+    model, library, refresh, snapshot, monkeypatch, tmp_path
 ):
     for copy in ("in-processes", "on-cluster"):
         shutil.copytree(library, copy)
@@ -225,56 +229,14 @@ def test_local_processes_and_a_cluster_that_loses_a_worker(
     assert snapshot("in-processes", internal=False) == expected
     assert all(later - earlier > 0.8 for earlier, later in zip(times, times[50:], strict=False))
 
-    port = closed_url.rpartition(":")[2]
-    dask = [sys.executable, "-m", "dask"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    processes = [
-        subprocess.Popen(
-            [
-                *dask,
-                "scheduler",
-                "--host",
-                "127.0.0.1",
-                "--port",
-                port,
-                "--no-dashboard",
-                "--dashboard-address",
-                "127.0.0.1:0",
-            ],
-            **quiet,
-        )
-    ]
-    try:
-        for number in range(2):
-            (folder := tmp_path / f"worker{number}").mkdir()
-            monkeypatch.setenv("SKILLFORGE_CACHE_DIR", str(folder))
-            worker = [
-                "worker",
-                f"127.0.0.1:{port}",
-                "--host",
-                "127.0.0.1",
-                "--no-nanny",
-                "--no-dashboard",
-                "--nthreads",
-                "2",
-            ]
-            processes.append(subprocess.Popen([*dask, *worker], cwd=folder, **quiet))
-        from distributed import Client
-
-        with Client(f"127.0.0.1:{port}", timeout=60) as client:
-            client.wait_for_workers(2)
+    with dask_cluster(workers=2, threads=2) as (address, workers):
         monkeypatch.delenv("SCRIPTED_API_KEY")  # the workers have their own
         model.requests.clear()
         model.brain = lambda asked: (
-            (len(model.requests) >= 12 and processes[1].kill()) or brain(asked)
+            (len(model.requests) >= 12 and workers[0].kill()) or brain(asked)
         )
-        assert [
-            row["outcome"] for row in refresh("on-cluster", "--cluster", f"127.0.0.1:{port}")
-        ] == ["refreshed"] * 3
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+        rows = refresh("on-cluster", "--cluster", address)
+    assert [row["outcome"] for row in rows] == ["refreshed"] * 3
     assert snapshot("on-cluster", internal=False) == expected
     assert all(
         len(json.loads(path.read_text())["revisions"]) == 2

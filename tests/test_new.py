@@ -72,6 +72,38 @@ def test_a_small_model_is_asked_small_questions(cli, model, docs, monkeypatch):
     assert cases and not any("demo" in case["prompt"] + case["answer"] for case in cases)
 
 
+@pytest.fixture
+def by_a_small_model(cli, model, monkeypatch):
+    """The text of the skill that a small model writes from the docs."""
+    monkeypatch.setenv("SKILLFORGE_MODEL_SIZE", "small")
+
+    def build():
+        cli(*NEW[:-2])
+        return "\n".join(path.read_text() for path in Path("outputs/acme").rglob("*.md"))
+
+    return build
+
+
+def test_what_prose_only_mentions_gets_a_whole_example(by_a_small_model, docs):
+    with (docs / "widgets.md").open("a") as page:
+        page.write(
+            "\n## Stacking\n\n```console\n$ acme widget stack demo\n```\n\n"
+            "To keep the labels facing outward, use the `--outward` flag.\n"
+        )
+    assert "Keep the labels facing outward\n\n```bash\nacme widget stack --outward demo\n" in (
+        by_a_small_model()
+    )
+
+
+def test_a_near_miss_may_hold_the_products_name(by_a_small_model, model, docs):
+    model.brain.name_lookalikes = lambda asked: "Acme Anvils, Skin cream"
+    model.brain.name_product = lambda asked: "A fast tool for workshop parts"
+    assert "Acme, a tool for workshop parts" in by_a_small_model()
+    triggers = yaml.safe_load(Path("outputs/acme/EVAL.yaml").read_text())["triggers"]
+    misses = " ".join(trigger["prompt"] for trigger in triggers if not trigger["should_trigger"])
+    assert "Acme Anvils" in misses and "Globex" in misses and "Skin cream" not in misses
+
+
 def test_inventions_never_reach_the_skill(cli, model, docs):
     honest = model.brain.write_topic
 

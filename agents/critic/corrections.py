@@ -94,8 +94,7 @@ def _successors(knowledge: Knowledge, name: str) -> Evidence:
         start = next((number for number, sentence in enumerate(said) if name in sentence), 0)
         for sentence in said[start : start + 8]:
             for option in vocabulary.identifiers(sentence):
-                # A function's successor rarely takes the same arguments, so only commands are
-                # swapped.
+                # Only commands: a function's successor rarely takes the same arguments.
                 if (
                     " " in name
                     and option.split()[:-1] == name.split()[:-1]

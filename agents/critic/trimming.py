@@ -139,8 +139,7 @@ def _repeats(paragraphs: list[Paragraph]) -> set[Paragraph]:
     repeats = set()
     for paragraph in sorted(paragraphs, key=lambda p: (not p.section.is_kept, p.start)):
         file, plain = paragraph.section.file, " ".join(paragraph.text.split())
-        # A reference is read without the others, so its short lines and its safety rules stay in
-        # it.
+        # A reference is read alone, so it keeps its own short lines and safety rules.
         is_local = (
             is_safety_rule(paragraph.text) or len(paragraph.shingles) < 2 * LEAST_REPEAT_WORDS
         )

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...skill_files.grounding import Vocabulary
+from ...skill_files.identifiers import FLAG
 from ...sources.formats.python_api import SIGNATURE
-from ...sources.passages import Page, Passage, Prose
+from ...sources.passages import Code, Page, Passage, Prose
 from ...sources.retirement import currency, is_retired, sentences
 from .api import Api, without_type
 from .examples import tidied
@@ -88,9 +89,15 @@ def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) 
             ):
                 names = vocabulary.in_code(code)
                 if all(vocabulary.standing(name) == "current" for name in names):
-                    lead = lead or ("" if before[4:] else _summary(passage))
+                    lead = lead or ("" if before[4:] else _summary_of(code, passage))
                     yield Found(lead, code, names, is_quoted=True)
             before = []
+
+
+def _summary_of(code: Code, passage: Passage) -> str:
+    """The passage's first sentence, unless that is about a flag which the example lacks."""
+    summary = _summary(passage)
+    return summary if all(flag in code.text for flag in FLAG.findall(summary)) else ""
 
 
 def _summary(passage: Passage) -> str:

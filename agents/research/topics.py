@@ -95,7 +95,8 @@ def _filled(
         least = LEAST_LIKENESS * min(2 * place / len(ranked), 1)
         for number in (-likeness).argsort(stable=True)[:2]:
             topic = topics[number]
-            belongs = likeness[number] >= max(least, 0.85 * likeness.max())
+            is_its_page = {other.page.address for other in topic.recipes} == {recipe.page.address}
+            belongs = likeness[number] >= max(0 if is_its_page else least, 0.85 * likeness.max())
             if belongs and (not topic.recipes or topic.size + recipe.size <= room):
                 topic.recipes.append(recipe)
                 topic.value += value

@@ -74,8 +74,7 @@ def _agent(job: Job, relay: "_Relay") -> Agent:
         options["version"] = PROGRAMS[harness].version
     match harness:
         case "gemini-cli":
-            # The name selects the program's prompt and tools; the calls go to the solver whatever
-            # it is.
+            # The name selects only the program's prompt and tools; the solver gets the calls.
             name = model.rpartition("/")[2] if "gemini" in model else "gemini-3.8-flash"
             return inspect_swe.gemini_cli(web_search=False, gemini_model=name, **options)
         case "claude-code":

@@ -66,8 +66,7 @@ def _command(mounts: Mounts) -> list[str]:
     ]
     for folder in ("/tmp", "/var/tmp", HOME, WORKSPACE):
         command += ["--tmpfs", folder]
-    # Only the interpreter and its library: its prefix may be a folder that holds the user's files
-    # too.
+    # Only the interpreter and its library: its prefix may also hold the user's files.
     interpreter = [python, Path(os.__file__).parent, *Path(sys.base_prefix, "lib").glob("lib*.so*")]
     for path in map(
         str, [*_SYSTEM, *(path for path in interpreter if not path.is_relative_to("/usr"))]
