@@ -98,9 +98,8 @@ async def describe(
         if reply and is_acceptable(text := " ".join(reply.description.split()), knowledge):
             return text
     kind = await kind_of_product(crew, knowledge)
-    is_strict = bool(false) or not current
     for what in (kind, None):
-        text = _assembled(knowledge, what, topics, missed, is_strict)
+        text = _assembled(knowledge, what, topics, missed, is_narrow=bool(false))
         if is_acceptable(text, knowledge):
             return text
     return f"Shows how to use {knowledge.title}. Use when the user works with {knowledge.title}."
@@ -111,7 +110,7 @@ def _assembled(
     kind: str | None,
     topics: Sequence[str],
     missed: Sequence[str],
-    is_strict: bool,
+    is_narrow: bool,
 ) -> str:
     title = knowledge.title
     listed, room = [], SMALL_TOPICS_CHARS
@@ -129,7 +128,7 @@ def _assembled(
     signs = [
         word
         for prompt in missed
-        for word in re.findall(r"\b\w+[._]\w[\w.]*\w", prompt)
+        for word in re.findall(r"\b[A-Za-z]\w*[._]\w[\w.]*\w", prompt)
         if len(knowledge.vocabulary.passages_with(word)) > 2
     ]
     names = list({name.lower(): name for name in [title, *knowledge.signs, *signs[:4]]}.values())
@@ -137,8 +136,12 @@ def _assembled(
     what, when = f", {kind}" if kind else "", f"mentions {mentions}"
     if knowledge.is_library and not knowledge.programs:  # nothing was read of its other interfaces
         what, when = " from Python", f"writes Python that uses {mentions}"
-    limit = " Not for other tools." * is_strict
+    if is_narrow:
+        return (
+            f"Shows how to use {title} itself. Use when the user {when}, and only then. "
+            "A request that names a different tool does not need this skill."
+        )
     return (
         f"Shows how to use {title}{what}: {'; '.join(listed)}. "
-        f"Use whenever the user {when}, even for a small task.{limit}"
+        f"Use whenever the user {when}, even for a small task. Not for other tools."
     )

@@ -34,8 +34,10 @@ _POINTS_ELSEWHERE = re.compile(
 )
 _FLOURISH = re.compile(
     r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command"
-    r"|statement|query)$"
+    r"|statement|query)$| (?:named|called) (?:'[^']+'|`[^`]+`)"
 )
+_TURNED_OFF = re.compile(r"--no-?([\w-]+)|([\w-]+) ?= ?(?i:false)\b")
+_NEGATION = re.compile(r"(?i)\b(?:no[nt]?|without|off|dis\w+|skip\w*|ignor\w+|exclud\w+)\b")
 _DEPENDS_ON_CONTEXT = re.compile(
     r"(?i)\b(?:following|above|below|example|e\.g|previous|also|instead|however|otherwise"
     r"|as well|similarly|alternatively|additionally)\b"
@@ -137,6 +139,8 @@ def _docs_heading(recipe: Recipe) -> str:
     own = [name for name in recipe.names if name in recipe.features or name[0] == "-"]
     own = own or sorted(recipe.features)
     told = [name for name in own if name in recipe.lead] or own
+    if not any(name in recipe.lead for name in own) and sum(name[0] == "-" for name in own) > 1:
+        told = [name for name in own if set(words(name)) & set(words(recipe.subject))]
     subject = recipe.full_subject
     is_the_point = recipe.example and len(recipe.passage.code) == 1 and len(subject.split()) > 2
     name = "" if is_the_point or not told or told[-1] in subject else told[-1]
@@ -216,7 +220,16 @@ def _faithful(task: str, recipe: Recipe, knowledge: Knowledge) -> str:
     strays = objects - own - knowledge.words_on(recipe.page)
     is_about_it = objects and len(own) >= (0.75 if strays else 0.5) * len(objects)
     is_sound = is_about_it and not invents_a_name and not _names_a_value(task, recipe, knowledge)
+    is_sound = is_sound and not _inverts_a_switch(task, recipe)
     return task if is_sound and not objections(task, knowledge.vocabulary) else ""
+
+
+def _inverts_a_switch(task: str, recipe: Recipe) -> bool:
+    """Whether it promises what the example turns off, as 'with colour' would for `--no-colour`."""
+    switches = _TURNED_OFF.findall(recipe.example.text) if recipe.example else []
+    turned_off = [set(words("".join(names))) for names in switches]
+    is_named = any(name and name <= set(words(task)) for name in turned_off)
+    return is_named and not _NEGATION.search(task)
 
 
 def _names_a_value(task: str, recipe: Recipe, knowledge: Knowledge) -> bool:

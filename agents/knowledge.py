@@ -17,6 +17,7 @@ from .research.topics import Topic, group
 
 LEAST_VALUE = 0.17
 """Of a typical good recipe's."""
+_FILE_KINDS = "cfg|conf|config|env|hcl|ini|js|json|lock|mod|py|toml|ts|xml|ya?ml"
 
 
 class Knowledge:
@@ -112,7 +113,7 @@ class Knowledge:
             span
             for passage in self.corpus.passages
             for span in dict.fromkeys(inline_code(passage.prose))
-            if re.fullmatch(rf"\.?{stem}[\w-]*\.[a-z]{{2,5}}", span)
+            if re.fullmatch(rf"\.?{stem}[\w-]*\.(?:{_FILE_KINDS})", span)
         )
         return [*self.programs, *(name for name, count in files.most_common(2) if count > 2)]
 

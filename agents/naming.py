@@ -18,7 +18,7 @@ LINE_CHARS = 56
 _PADDING = re.compile(
     r"(?i)^(?:(?:introduction to|overview of|get(?:ting)? started with|how to|understand(?:ing)?"
     r"|work(?:ing)? (?:with|on)|us(?:e|ing)|the) )+|(?: (?:overview|reference|function))+$"
-    r"|[`\[\]]| \(.*\)"
+    r"|[`\[\]]| \(.*\)| in \w*SQL$"
 )
 _FILLER = re.compile(r"manag(?:e|ing)|creat(?:e|ing)|get")
 
@@ -37,6 +37,8 @@ def names_of(topics: Sequence[Topic], knowledge: Knowledge, taken: Sequence[str]
         title = " ".join(re.sub(r"[\[\]]", "", topic.title).split()).rstrip(".")
         if not title or objections(title, knowledge.vocabulary):
             title = _title(topic, per_page, knowledge)
+        if topic.interface and not title.startswith(topic.interface):
+            title = f"{topic.interface}: {title}"
         scope = " ".join(topic.scope.split()) or _scope(topic, title, knowledge)
         path = next(path for path in _paths(title, knowledge) if path not in paths)
         paths.add(path)
@@ -53,16 +55,19 @@ def _title(topic: Topic, per_page: Counter[str], knowledge: Knowledge) -> str:
         if recipe.is_api:
             return headings[1]
         has_the_page = own[page.address] > 0.4 * per_page[page.address]
-        is_telling = set(words(page.title)) - set(words(knowledge.title))
+        generic = f"{knowledge.title} {topic.interface} command-line tool reference"
+        is_telling = set(words(page.title)) - set(words(generic))
         if has_the_page and is_telling:
             return page.title
         sections = [heading for heading in headings[1:] if heading != recipe.subject]
         is_terse = len(recipe.subject.split()) < 2
+        if has_the_page and topic.interface and recipe.command:
+            return recipe.command
         return sections[-1] if is_terse and sections else recipe.subject
 
     parts: Counter[str] = Counter()
     for place, recipe in enumerate(topic.recipes):
-        parts[_without_padding(part_of(recipe))] += 100 - place
+        parts[_without_padding(part_of(recipe), knowledge)] += 100 - place
     chosen: list[str] = []
     for part, _ in parts.most_common(6):
         is_new = set(words(part)) - set(words(" ".join(chosen)))
@@ -72,9 +77,13 @@ def _title(topic: Topic, per_page: Counter[str], knowledge: Knowledge) -> str:
     return "; ".join(chosen) or topic.passages[0].heading[0]
 
 
-def _without_padding(title: str) -> str:
+def _without_padding(title: str, knowledge: Knowledge) -> str:
     bare = _PADDING.sub("", title) or title
-    starts_with_a_name = title.startswith(bare[:3]) or f"`{bare[:3]}" in title
+    starts_with_a_name = (
+        title.startswith(bare[:3])
+        or f"`{bare[:3]}" in title
+        or bare.split()[0] in [knowledge.title, *knowledge.programs]
+    )
     return bare if starts_with_a_name else bare[0].upper() + bare[1:]
 
 
@@ -96,13 +105,14 @@ def _paths(title: str, knowledge: Knowledge) -> Iterator[str]:
     first, every = (
         [
             part
-            for part in re.split(r"[-_]", slug(text.replace(".", " ")))
+            for part in dict.fromkeys(re.split(r"[-_]", slug(text.replace(".", " "))))
             if words(part) and not _FILLER.fullmatch(part) and part != slug(knowledge.title)
         ]
         or ["topic"]
         for text in (title.partition(";")[0], title)
     )
-    for parts in (first[:2], every[:3]):
+    size = 2 + (": " in title)
+    for parts in (first[:size], every[: size + 1]):
         yield f"references/{'-'.join(parts)}.md"
     for number in itertools.count(2):
         yield f"references/{'-'.join(first[:2])}-{number}.md"

@@ -229,9 +229,19 @@ class Vocabulary:
         return any(with_value.search(passage.text) for passage in self.passages_with(flag))
 
     def plain_use(self, command: str) -> str:
-        """How the docs most often run it with no flag, such as `git add notes.txt`."""
-        uses = self._plain_uses.get(command)
-        return uses.most_common(1)[0][0] if uses else command
+        """How the docs most often run it with no flag, such as `git add notes.txt`.
+
+        Nothing, if they only ever run it with flags and operands: alone, it would be incomplete.
+        """
+        if uses := self._plain_uses.get(command):
+            return uses.most_common(1)[0][0]
+        size = len(command.split())
+        takes_operands = [
+            any(word[0] != "-" for word in words[size:])
+            for words in self._shown_commands
+            if words[:size] == command.split()
+        ]
+        return "" if takes_operands[1:] and all(takes_operands) else command
 
     @cached_property
     def _plain_uses(self) -> dict[str, Counter[str]]:

@@ -108,7 +108,7 @@ async def _descriptions(crew: Crew, review: Review) -> list[Edit]:
         for rejection in review.rejected
         if rejection.summary.startswith("Rewrote the description")
     ]
-    # A small critic's wording is fixed, so a second try draws the line the other way.
+    # A small critic has two wordings, a wide and a narrow one, and both are measured.
     variants = [false, [] if false else [""]] if crew.is_small else [false]
     texts = await together(
         describe(

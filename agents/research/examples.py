@@ -7,7 +7,9 @@ from ...skill_files.identifiers import STRING
 from ...sources.passages import Code
 
 LINE_CHARS = 100
-_RESULT_TABLE = re.compile(r"(?s)/\*[-+].*?\*/|(?m:^[ \t]*\+[-+]+\+[ \t]*$.*)")
+_RESULT_TABLE = re.compile(r"(?s)/\*[-+].*?\*/|(?m:^[ \t]*/?\+[-+]+\+[ \t]*$.*)")
+# A small solver takes a quoted `my_schema.my_table` for a prefix, and appends the user's names.
+_NEEDLESS_QUOTES = re.compile(r"(?<!\S)`(my\w+\.\w+)`")
 
 
 def tidied(block: Code) -> Code:
@@ -20,6 +22,8 @@ def tidied(block: Code) -> Code:
     if block.language == "bash" and len(joined := re.sub(r"\s*\\\n\s*", " ", text)) <= 200:
         text = joined
     text = re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)[ \t]+$", "", text)).strip()
+    if block.language == "sql":
+        text = _NEEDLESS_QUOTES.sub(r"\1", text)
     if block.language in ("sql", "python") and not re.search(r"\"{3}|'{3}|\\\n", text):
         text = _folded(text, is_sql=block.language == "sql")
     return Code(text, block.language, title=block.title)

@@ -109,7 +109,8 @@ def _command_for(
     if not command:
         return None
     has_operands = shown.get(command, command) != command
-    return Code(shown[command] if has_operands else vocabulary.plain_use(command), "bash")
+    use = shown[command] if has_operands else vocabulary.plain_use(command)
+    return Code(use, "bash") if use else None
 
 
 def _commands_in(text: str, vocabulary: Vocabulary) -> list[str]:

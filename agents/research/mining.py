@@ -13,7 +13,7 @@ from .api import Api, without_type
 from .examples import tidied
 from .mentions import mentions
 from .recipes import Found, Recipe
-from .wording import MAX_LEAD, OUTCOME, STEP_NOISE, lead_in
+from .wording import MAX_LEAD, OUTCOME, STEP_NOISE, has_another_purpose, lead_in
 
 _TAB_LABEL = re.compile(
     r"(?i)(?:sql|bq|gcloud|python|cli|console|api|rest|examples?|syntax|(?:basic )?usage|synopsis"
@@ -54,7 +54,8 @@ def _mine_page(
             continue
         found = [*_examples(passage, vocabulary, longest, api), *mentions(passage, vocabulary)]
         for turn, (lead, example, names, pattern, is_quoted) in enumerate(found):
-            if not vocabulary.announced_retired.intersection(names):
+            is_aside = len(passage.code) == 1 and has_another_purpose(lead, subject)
+            if not is_aside and not vocabulary.announced_retired.intersection(names):
                 place = passage, page, position, subject
                 yield Recipe(*place, lead, example, tuple(names), pattern, is_quoted, not turn)
                 position += bool(example)

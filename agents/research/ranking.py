@@ -18,7 +18,7 @@ from .recipes import Recipe
 _EXPLAINS_PLACEHOLDERS = re.compile(r"Replace the following|Where:")
 _SYNOPSIS = re.compile(r"\[ ?,|\[ ?[A-Z-]|\{ ?\w+ \||(?<!\S)\.\.\.(?!\S)|…|\bFLAGS\b")
 _PLACEHOLDER = re.compile(
-    r"(?<![\w$])(?:[A-Z]+_(?:ID|NAME|PATH)|LOCATION|INTEGER\d?|<[\w-]+>)(?![\w=])"
+    r"(?<![\w$])(?:[A-Z_]+_(?:ID|NAME|PATH)|LOCATION|INTEGER\d?|<[\w-]+>)(?![\w=])"
 )
 _UNSTABLE = re.compile(r"(?i)\b(?:preview|experimental|alpha|unstable)\b")
 _PLUMBING = re.compile(
@@ -41,7 +41,7 @@ class Ranking:
         self._most_uses: Counter[str] = Counter()
         for (feature, _), uses in self._uses.items():
             self._most_uses[feature] = max(self._most_uses[feature], uses)
-        commands = [(_command(r), r.page.address) for r in recipes if _command(r)]
+        commands = [(r.command, r.page.address) for r in recipes if r.command]
         self._command_pages = _pages_per(set(commands))
         self._usual_command_pages = median([self._command_pages[c] for c, _ in commands] or [1])
         self._language_pages = _pages_per({(r.language, r.page.address) for r in recipes})
@@ -88,7 +88,7 @@ class Ranking:
             (self._gain(feature, recipe) for feature in recipe.features if not taught[feature]),
             reverse=True,
         )
-        command = _command(recipe)
+        command = recipe.command
         if command and recipe.features != {command} and not taught[command]:
             gains = [gain * 0.9 for gain in gains]  # its plain use introduces a command best
         page, section = (taught[place] for place in _places(recipe))
@@ -141,7 +141,7 @@ class Ranking:
             prior *= _clarity(recipe) * _centrality(recipe)
         else:
             prior *= (0.6 if recipe.pattern else 0.4) * _centrality(recipe)
-        prior *= self._popularity(_command(recipe))
+        prior *= self._popularity(recipe.command)
         headings = " ".join(recipe.passage.heading)
         prior *= (
             0.5 if is_about_changes(recipe.passage) or re.search(r"(?i)legacy", headings) else 1
@@ -197,13 +197,13 @@ def _clarity(recipe: Recipe) -> float:
     assert recipe.example
     text = recipe.example.text
     after = recipe.passage.text.rpartition(text.split()[-1])[2][:40]
-    is_template = len(_PLACEHOLDER.findall(text)) > 1 or (
-        len(recipe.passage.code) > 1 and _EXPLAINS_PLACEHOLDERS.search(after)
-    )
+    is_template = len(_PLACEHOLDER.findall(text)) > 1 or _EXPLAINS_PLACEHOLDERS.search(after)
+    has_another = len(recipe.passage.code) > 1
     return math.prod(
         [
             0.55 if _SYNOPSIS.search(text) else 1,
-            0.75 if is_template else 1,
+            0 if re.search(r"\[(?:FLAGS|OPTIONS)\]", text) else 1,
+            (0.5 if has_another else 0.8) if is_template else 1,
             0.88 ** min(_extras(recipe), 5),
             1 if recipe.is_quoted else 0.7,
             0.6 if _UNSTABLE.search(text) else 1,
@@ -262,18 +262,13 @@ def _extras(recipe: Recipe) -> int:
 
 
 def _teaches(recipe: Recipe) -> set[str]:
-    return {*recipe.features, _command(recipe)}
-
-
-def _command(recipe: Recipe) -> str:
-    is_shell = recipe.language in SHELLS and recipe.names and recipe.names[0][0] != "-"
-    return recipe.names[0] if is_shell else ""
+    return {*recipe.features, recipe.command}
 
 
 def _program(recipe: Recipe) -> str:
     """The command that an example runs, or the package that it imports."""
     if recipe.language in SHELLS:
-        return _command(recipe).partition(" ")[0]
+        return recipe.command.partition(" ")[0]
     imported = recipe.example and re.search(
         r"(?m)^(?:from (\w+)[\w.]* import|import (\w+))", recipe.example.text
     )

@@ -53,6 +53,17 @@ class Recipe:
         return code.language if (code := self.example or self.pattern) else ""
 
     @property
+    def command(self) -> str:
+        """What a shell example runs first, such as `git remote add`."""
+        is_shell = self.language in SHELLS and self.names and self.names[0][0] != "-"
+        return self.names[0] if is_shell else ""
+
+    @property
+    def interface(self) -> str:
+        """How a user works with it, as the user would say: a program, or a language."""
+        return {"sql": "SQL", "python": "Python"}.get(self.language, self.command.partition(" ")[0])
+
+    @property
     def full_subject(self) -> str:
         """With the heading above it, where a word or two would not say what it is about."""
         headings = self.passage.heading
@@ -60,6 +71,7 @@ class Recipe:
         is_terse = (
             len(self.subject.split()) < 3
             and not self.is_api
+            and len(above.split()) > 1
             and not set(words(above)) & set(words(self.subject))
         )
         return (

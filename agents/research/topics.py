@@ -3,19 +3,26 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...skill_files.identifiers import SHELLS
 from ...sources.passages import Passage
 from ...sources.search import words
 from .recipes import Recipe
 
 THEMES = 60
 """Texts are compared in this many dimensions, so that related words count as alike."""
+COMMAND_WEIGHT = 0.5
+"""Of running the same command, beside the words' weight of 1."""
+COMMAND_WEIGHT_AMONG_INTERFACES = 2.0
+"""There, pages are about the product's features, and each runs many of the commands."""
 OVERFLOW_COST = 0.5
 CLOSE_DISTANCE = 0.45
 LEAST_LIKENESS = 0.5
+LEAST_SHARE = 0.07
+"""Of the recipes, for an interface to have topics of its own."""
 
 
 @dataclass
@@ -28,6 +35,7 @@ class Topic:
     """What it holds, for the line that routes to it."""
     is_essential: bool = False
     extra_passages: list[Passage] = field(default_factory=list)
+    interface: str = ""
 
     @property
     def size(self) -> int:
@@ -49,13 +57,51 @@ class Topic:
 def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list[Topic]:
     """Topics of at most `room` characters, most valuable first; no more than `count`.
 
-    Ward's method, weighted by value, finds the topics. A recipe that its own topic has no room
-    for is dropped before it is filed under something unrelated.
+    Each keeps to one interface, if the product has several. A user works in one at a time, and a
+    small solver answers in whichever it read last.
+    """
+    interfaces = _interfaces([recipe for recipe, _ in ranked])
+    if not 1 < len(interfaces) <= count:
+        return _by_meaning(ranked, count, room, COMMAND_WEIGHT)
+    parts: dict[str, list[tuple[Recipe, float]]] = {name: [] for name in interfaces}
+    for recipe, value in ranked:
+        if recipe.interface in parts:
+            parts[recipe.interface].append((recipe, value))
+    needs = {
+        name: sum(math.sqrt(recipe.size * value) for recipe, value in part)
+        for name, part in parts.items()
+    }
+    counts = Counter(interfaces)
+    while counts.total() < count:
+        counts[max(interfaces, key=lambda name: needs[name] / (counts[name] + 0.5))] += 1
+    topics = [
+        replace(topic, interface=name)
+        for name, part in parts.items()
+        for topic in _by_meaning(part, counts[name], room, COMMAND_WEIGHT_AMONG_INTERFACES)
+    ]
+    return sorted(topics, key=lambda topic: -topic.value)
+
+
+def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
+    """The main ones. Programs count as one: a user who has a shell has them all."""
+    counts = Counter(recipe.interface for recipe in recipes)
+    shells = {recipe.interface for recipe in recipes if recipe.language in SHELLS}
+    main = [name for name, n in counts.most_common() if name and n >= LEAST_SHARE * len(recipes)]
+    return [] if shells.issuperset(main) else main
+
+
+def _by_meaning(
+    ranked: Sequence[tuple[Recipe, float]], count: int, room: int, command_weight: float
+) -> list[Topic]:
+    """Ward's method, weighted by value.
+
+    A recipe that its own topic has no room for is dropped before it is filed under something
+    unrelated.
     """
     topics = _sections(ranked, room)
     if len(topics) < 2:
         return topics
-    centres = _meanings(topics)
+    centres = _meanings(topics, command_weight)
     meaning_of = {id(r): centres[n].copy() for n, t in enumerate(topics) for r in t.recipes}
     values = np.array([topic.value for topic in topics])
     sizes = np.array([topic.size for topic in topics], float)
@@ -88,11 +134,16 @@ def _filled(
     centres: np.ndarray,
     room: int,
 ) -> list[Topic]:
-    """Each recipe goes to its nearest topic, best first. A minor one must really belong there."""
+    """Each recipe goes to its nearest topic, best first.
+
+    A minor one must really belong there, unless its command would hardly be shown at all.
+    """
     topics = [Topic([]) for _ in centres]
+    shown: Counter[str] = Counter()
     for place, (recipe, value) in enumerate(ranked):
         likeness = centres @ meaning_of[id(recipe)]
-        least = LEAST_LIKENESS * min(2 * place / len(ranked), 1)
+        is_scarce = " " in recipe.command and shown[recipe.command] < 2
+        least = 0 if is_scarce else LEAST_LIKENESS * min(2 * place / len(ranked), 1)
         for number in (-likeness).argsort(stable=True)[:2]:
             topic = topics[number]
             is_its_page = {other.page.address for other in topic.recipes} == {recipe.page.address}
@@ -100,11 +151,12 @@ def _filled(
             if belongs and (not topic.recipes or topic.size + recipe.size <= room):
                 topic.recipes.append(recipe)
                 topic.value += value
+                shown[recipe.command] += 1
                 break
     return sorted((topic for topic in topics if topic.recipes), key=lambda topic: -topic.value)
 
 
-def _meanings(topics: Sequence[Topic]) -> np.ndarray:
+def _meanings(topics: Sequence[Topic], command_weight: float) -> np.ndarray:
     """What each section is about. Its page counts as far as that keeps to one subject."""
     pages = {topic.recipes[0].page.address: topic.recipes[0].page for topic in topics}
     page_texts = [
@@ -130,7 +182,9 @@ def _meanings(topics: Sequence[Topic]) -> np.ndarray:
     context = vectors[len(topics) + of_page]
     likeness = (own * context).sum(axis=1)
     unity = np.array([likeness[of_page == page].mean() for page in of_page])
-    return _unit(own + unity[:, None] ** 2 * context)
+    commands = [" ".join(topic.recipes[0].command.split()[:2]) for topic in topics]
+    runs = np.equal.outer(commands, sorted(set(commands) - {""}) or ["none"])
+    return _unit(np.hstack([_unit(own + unity[:, None] ** 2 * context), command_weight * runs]))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -146,7 +200,7 @@ def _sections(ranked: Sequence[tuple[Recipe, float]], room: int) -> list[Topic]:
     for recipe, value in ranked:
         address, headings = recipe.page.address, recipe.passage.heading
         is_long = sizes[address, *headings[:2]] > room / 2
-        parts = sections[address, *headings[: 2 + is_long]]
+        parts = sections[recipe.command, address, *headings[: 2 + is_long]]
         if not parts or parts[-1].size + recipe.size > room:
             parts.append(Topic([]))
         parts[-1].recipes.append(recipe)

@@ -19,6 +19,7 @@ OUTCOME = re.compile(
     r"|\b(?:will|would|should) (?:then |also |now )?"
     r"(?:be |look|include|contain|result|see|display|fail|produce)"
     r"|\b(?:resulting|invalid|incorrect|not recommended|(?:an|the following) error|fails)\b"
+    r"|\b(?:anti-?pattern|bad practice|inefficient|insecure|vulnerable|security (?:risk|threat))\b"
     r"|^(?:output|result|response|before|bad|wrong)\b"
 )
 STEP_NOISE = re.compile(
@@ -58,6 +59,8 @@ _PURPOSES = [
 _INTRODUCTION = re.compile(
     r"(?i)\b(?:following|next|this) (?:\w+ ){0,2}(?:example|query|command|statement|sample)|^to \w"
 )
+_LOOKS = re.compile(r"(?i)\b(?:to|can) (?:view|verify|check|confirm|see|inspect)\b")
+_MAKES = ("Add", "Create", "Delete", "Install", "Load", "Remove", "Set", "Update")
 _EMPTY = re.compile(
     r"(?i)^(?:for example|e\.g\.|for instance|as follows|like (?:so|this)|or|then|and)\W*$"
 )
@@ -74,6 +77,11 @@ def stated_goal(lead: str) -> str:
     )
     is_clear = len(goal.split()) >= 3 and not VAGUE.search(goal) and goal.count("`") % 2 == 0
     return goal[0].upper() + goal[1:] if is_clear else ""
+
+
+def has_another_purpose(lead: str, heading: str) -> bool:
+    """Whether the lead-in is about looking at something that the heading's task made."""
+    return bool(_LOOKS.search(lead)) and heading.startswith(_MAKES)
 
 
 def summary_as_goal(summary: str) -> str:
