@@ -11,6 +11,7 @@ from .entries import objections
 from .knowledge import Knowledge, first_paragraph
 
 SMALL_TOPICS_CHARS = 330
+_INTERFACE = re.compile(r"^\S+: (?!`)")
 _PRAISE = re.compile(
     r"(?i)\b(?:extremely|very|fast|powerful|simple|modern|efficient|flexible)(?:,| and)? "
 )
@@ -114,9 +115,8 @@ def _assembled(
 ) -> str:
     title = knowledge.title
     listed, room = [], SMALL_TOPICS_CHARS
-    for topic in dict.fromkeys(
-        re.split(r"[;:(]", topic.replace("`", ""))[0].strip() for topic in topics
-    ):
+    subjects = (_INTERFACE.sub("", topic).replace("`", "") for topic in topics)
+    for topic in dict.fromkeys(re.split(r"[;:(]", subject)[0].strip() for subject in subjects):
         if len(topic) <= room:
             listed.append(
                 topic[0].lower() + topic[1:]

@@ -17,6 +17,7 @@ from .research.topics import Topic, group
 
 LEAST_VALUE = 0.17
 """Of a typical good recipe's."""
+_COMMON_PROGRAMS = "apt brew cargo conda curl docker git go node npm npx pip pipx uv".split()
 _FILE_KINDS = "cfg|conf|config|env|hcl|ini|js|json|lock|mod|py|toml|ts|xml|ya?ml"
 
 
@@ -102,7 +103,8 @@ class Knowledge:
         return [
             name
             for name, count in counts.most_common(4)
-            if count >= max(3, len(best) // 25) or name.startswith(self.title.lower())
+            if name.startswith(self.title.lower())
+            or (count >= max(3, len(best) // 25) and name not in _COMMON_PROGRAMS)
         ]
 
     @cached_property

@@ -95,6 +95,62 @@ def test_what_prose_only_mentions_gets_a_whole_example(by_a_small_model, docs):
     )
 
 
+def test_a_reference_keeps_to_one_interface(by_a_small_model, docs):
+    for noun in acme.NOUNS:
+        with (docs / f"{noun}s.md").open("a") as page:
+            for verb in acme.ACTIONS:
+                page.write(
+                    f"\n## {verb.capitalize()}ing from Python\n\n"
+                    f"To {verb} a {noun} from a program, call `{verb}_{noun}`:\n\n"
+                    f"```python\nimport acme\n\nacme.{verb}_{noun}('demo')\n```\n"
+                )
+    by_a_small_model()
+    files = [path.read_text() for path in Path("outputs/acme/references").iterdir()]
+    python = [text for text in files if "```python" in text]
+    assert python and all(
+        text.startswith("# Python: ") and "```bash" not in text for text in python
+    )
+    description = skills_ref.read_properties(Path("outputs/acme")).description
+    assert "widgets" in description
+
+
+@pytest.mark.parametrize(
+    ("section", "misleading"),
+    [
+        (
+            "## Stacking\n\n```bash\nacme widget stack --tall demo\n"
+            "acme widget stack --wide demo\n```\n\n"
+            "## Commands\n\nUse `acme widget stack` to pile up some widgets.",
+            "acme widget stack\n",
+        ),
+        (
+            "## Secrets\n\nThe following command is insecure:\n\n"
+            "```bash\nacme widget unlock demo --anyone\n```",
+            "--anyone",
+        ),
+        (
+            "## Create a spare widget\n\nYou can view the result with this command:\n\n"
+            "```bash\nacme widget show demo\n```",
+            "Create a spare widget",
+        ),
+        (
+            "## Drying\n\nA widget dries with hot air by default. This one does not:\n\n"
+            "```bash\nacme widget dry demo --hot_air=false\n```",
+            "Dry a widget with hot air",
+        ),
+    ],
+    ids=["no operands", "a bad example", "an aside", "an inverted switch"],
+)
+def test_an_entry_that_would_mislead_is_not_written(
+    by_a_small_model, model, docs, section, misleading
+):
+    model.brain.name_task = lambda asked: "Dry a widget with hot air"
+    with (docs / "widgets.md").open("a") as page:
+        page.write(f"\n{section}\n")
+    text = by_a_small_model()
+    assert acme.command("widget", "polish") in text and misleading not in text
+
+
 def test_a_near_miss_may_hold_the_products_name(by_a_small_model, model, docs):
     model.brain.name_lookalikes = lambda asked: "Acme Anvils, Skin cream"
     model.brain.name_product = lambda asked: "A fast tool for workshop parts"

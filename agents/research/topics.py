@@ -36,6 +36,7 @@ class Topic:
     is_essential: bool = False
     extra_passages: list[Passage] = field(default_factory=list)
     interface: str = ""
+    """For its title, unless most topics have the same."""
 
     @property
     def size(self) -> int:
@@ -61,12 +62,12 @@ def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list
     small solver answers in whichever it read last.
     """
     interfaces = _interfaces([recipe for recipe, _ in ranked])
-    if not 1 < len(interfaces) <= count:
+    if not interfaces or len(interfaces) > count:
         return _by_meaning(ranked, count, room, COMMAND_WEIGHT)
     parts: dict[str, list[tuple[Recipe, float]]] = {name: [] for name in interfaces}
     for recipe, value in ranked:
-        if recipe.interface in parts:
-            parts[recipe.interface].append((recipe, value))
+        if (name := recipe.interface if recipe.interface in parts else "") in parts:
+            parts[name].append((recipe, value))
     needs = {
         name: sum(math.sqrt(recipe.size * value) for recipe, value in part)
         for name, part in parts.items()
@@ -75,7 +76,7 @@ def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list
     while counts.total() < count:
         counts[max(interfaces, key=lambda name: needs[name] / (counts[name] + 0.5))] += 1
     topics = [
-        replace(topic, interface=name)
+        replace(topic, interface=name if counts[name] < 0.75 * count else "")
         for name, part in parts.items()
         for topic in _by_meaning(part, counts[name], room, COMMAND_WEIGHT_AMONG_INTERFACES)
     ]
@@ -83,11 +84,13 @@ def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list
 
 
 def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
-    """The main ones. Programs count as one: a user who has a shell has them all."""
-    counts = Counter(recipe.interface for recipe in recipes)
-    shells = {recipe.interface for recipe in recipes if recipe.language in SHELLS}
-    main = [name for name, n in counts.most_common() if name and n >= LEAST_SHARE * len(recipes)]
-    return [] if shells.issuperset(main) else main
+    """The main ones, and "" for the rest if that is as much. Programs alone need no parting."""
+    counts, least = Counter(recipe.interface for recipe in recipes), LEAST_SHARE * len(recipes)
+    programs = {recipe.interface for recipe in recipes if recipe.language in SHELLS}
+    main = [name for name, count in counts.most_common() if name and count >= least]
+    if len(main) < 2 or programs.issuperset(main):
+        return []
+    return main + [""] * (len(recipes) - sum(counts[name] for name in main) >= least)
 
 
 def _by_meaning(
