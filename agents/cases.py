@@ -17,6 +17,11 @@ from .research.recipes import Recipe
 
 MOST_NEW_WORDS = 3
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*+(?!\.(?:com|org|net)\b)")
+# Any model writes these, right or wrong, so a check for them alone tests nothing.
+_STANDARD_SQL = frozenset(
+    "ALTER TABLE,CREATE TABLE,CREATE VIEW,DELETE,DROP TABLE,FROM,GROUP BY,INSERT,JOIN,JSON,"
+    "ORDER BY,SELECT,UPDATE,WHERE,WITH".split(",")
+)
 _FRESH_NAMES = (
     "alder basalt cobalt dune ember fjord garnet heron indigo juniper kestrel lantern "
     "marlin nimbus osprey pumice quartz rowan saffron tundra umber vireo willow yarrow "
@@ -192,11 +197,17 @@ def _key_names(recipe: Recipe, vocabulary: Vocabulary) -> list[str]:
         explained = [name for name in names[1:] if name in recipe.lead]
         return [*names[:1], *(explained or names[1:])]
     explained = sorted(_explained(recipe), key=lambda name: len(vocabulary.passages_with(name)))
-    return [
+    if recipe.example and recipe.language == "sql":
+        said = set(words(f"{recipe.subject} {recipe.lead}"))
+        clauses = re.findall(r"\b[A-Z]{4,} BY\b", recipe.example.text)
+        own = [clause for clause in dict.fromkeys(clauses) if set(words(clause)) <= said]
+        explained = list(dict.fromkeys([*own, *explained]))
+    keys = [
         name
         for name in explained
         if not any(name != other and name in other for other in explained)
     ][:2]
+    return [] if _STANDARD_SQL.issuperset(keys) else keys
 
 
 def _literal(name: str) -> str:

@@ -9,9 +9,10 @@ from ..support.progress import Stage
 from ..support.tasks import together
 from .composer import write_from_pages
 from .crew import Crew
-from .entries import Entry, write_entry
+from .entries import Entry
 from .knowledge import Knowledge
 from .naming import names_of
+from .quoter import write_entry
 from .research.api import signature_of
 from .research.recipes import Recipe
 from .research.topics import Topic

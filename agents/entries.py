@@ -3,45 +3,19 @@
 import ast
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-from pydantic import BaseModel
+from dataclasses import dataclass
 
 from ..skill_files.grounding import Vocabulary
-from ..skill_files.identifiers import inline_code
 from ..skill_files.lint_rules import text_problems
 from ..skill_files.sections import file_sections
 from ..sources.passages import Code, Passage, fenced
-from ..sources.search import words
 from ..sources.untrusted import addresses_the_agent
-from .crew import Crew
-from .knowledge import Knowledge
-from .research.api import declared_type
-from .research.recipes import Recipe
-from .research.wording import CONNECTIVE, MAX_LEAD
 
 CONFIRM = "Ask for confirmation first: this deletes or overwrites data."
-FEWEST_NEW_WORDS = 5
-"""Of a directive, beyond those of its heading and its example."""
 _DESTRUCTIVE = re.compile(
     r"(?m)(?:^|;\s*)(?:DROP|TRUNCATE|DELETE)\s|\bLOAD DATA OVERWRITE\b|\brm -\w*[rf]"
     r"|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
     r"|\.(?:delete|drop|purge)_\w+\(|\s--replace\b"
-)
-_POINTS_ELSEWHERE = re.compile(
-    r"(?i)\b(?:following|above|below|previous)\b|^[^.]*\b(?:this|these|that) (?:behaviou?r"
-    r"|case|option|setting)"
-)
-_FLOURISH = re.compile(
-    r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command"
-    r"|statement|query)$| (?:named|called) (?:'[^']+'|`[^`]+`)"
-)
-_TURNED_OFF = re.compile(r"--no-?([\w-]+)|([\w-]+) ?= ?(?i:false)\b")
-_NEGATION = re.compile(r"(?i)\b(?:no[nt]?|without|off|dis\w+|skip\w*|ignor\w+|exclud\w+)\b")
-_DEPENDS_ON_CONTEXT = re.compile(
-    r"(?i)\b(?:following|above|below|example|e\.g|previous|also|instead|however|otherwise"
-    r"|as well|similarly|alternatively|additionally)\b"
-    r"|^(?:this|these|that|it|or|and|but|then|now|the same)\b"
 )
 
 
@@ -99,187 +73,3 @@ def is_well_formed(code: Code) -> bool:
     except (SyntaxError, ValueError):
         return False
     return True
-
-
-class Composed(BaseModel):
-    task: str
-    code: str
-
-
-async def write_entry(
-    crew: Crew, knowledge: Knowledge, recipe: Recipe, may_ask: bool = True
-) -> Entry | None:
-    """The entry for one recipe. The model is asked only for what the docs do not spell out."""
-    task, code = recipe.goal, recipe.example
-    if may_ask and code and not task:
-        task = await _name_task(crew, knowledge, recipe)
-    elif may_ask and recipe.pattern:
-        task, code = await compose(crew, knowledge, recipe, recipe.pattern) or ("", None)
-    if task:
-        note = "" if recipe.goal else _directive(recipe, task, knowledge.vocabulary)
-    else:
-        task, note = _docs_heading(recipe), _sentence(recipe.lead, knowledge.title)
-        if not code and not _can_be_followed(note, recipe):
-            return None
-        is_said = code and _new_words(note, task, code) < FEWEST_NEW_WORDS
-        note = "" if is_said or _POINTS_ELSEWHERE.search(note) else note
-    if (kind := declared_type(recipe.passage) if recipe.is_api else "") and kind not in (
-        "bool",
-        "int",
-    ):
-        note = f"{note} Type: `{kind}`.".strip()
-    entry = Entry(_heading(task), note, code, (recipe.passage,), knowledge.values[id(recipe)])
-    if entry.code and objections(entry.note, knowledge.vocabulary):
-        entry = replace(entry, note="")
-    return None if objections(entry.markdown(), knowledge.vocabulary) else entry
-
-
-def _docs_heading(recipe: Recipe) -> str:
-    """The docs' own, with the name that sets this recipe apart unless it is its section's point."""
-    own = [name for name in recipe.names if name in recipe.features or name[0] == "-"]
-    own = own or sorted(recipe.features)
-    told = [name for name in own if name in recipe.lead] or own
-    if not any(name in recipe.lead for name in own) and sum(name[0] == "-" for name in own) > 1:
-        told = [name for name in own if set(words(name)) & set(words(recipe.subject))]
-    subject = recipe.full_subject
-    is_the_point = recipe.example and len(recipe.passage.code) == 1 and len(subject.split()) > 2
-    name = "" if is_the_point or not told or told[-1] in subject else told[-1]
-    return f"{subject}: `{name}`" if name else subject
-
-
-def _can_be_followed(note: str, recipe: Recipe) -> bool:
-    """With no example, a sentence must name a variable, or give a flag with its value."""
-    name = recipe.names[-1]
-    shows_use = name.isupper() or re.search(rf"{re.escape(name)}[ =][^`]+`", note)
-    return bool(note and shows_use) and not _POINTS_ELSEWHERE.search(note)
-
-
-def _sentence(lead: str, title: str) -> str:
-    """A lead-in without the words that tie it to its place in the docs."""
-    text = re.sub(
-        r"(?i)^the (?:following|next) (?=\w+[^s\W] \w+s )", "This ", CONNECTIVE.sub("", lead)
-    )
-    if (
-        re.search(r"\b(?:to|with|like|as|is|use|run):$", text)
-        or not text
-        or (text[-1] not in ".:" and len(text) >= MAX_LEAD)
-    ):
-        return ""
-    text = (
-        re.sub(r"(?i)[,.]? *\(?\b(?:for example|e\.g\.|as follows),?:?$", "", text).rstrip(".:, ")
-        + "."
-    )
-    return text if text.startswith(title) else text[0].upper() + text[1:]
-
-
-def _heading(task: str) -> str:
-    task = " ".join(task.split()).strip(" .:#")
-    return task[:1].upper() + task[1:]
-
-
-def _directive(recipe: Recipe, task: str, vocabulary: Vocabulary) -> str:
-    """The docs' sentence, if it stands alone and explains something that the example shows."""
-    lead = recipe.lead
-    is_whole = 20 < len(lead) < 170 and lead[-1] in ".:" and not _DEPENDS_ON_CONTEXT.search(lead)
-    explains = recipe.is_api or any(
-        name in span for span in inline_code(lead) for name in recipe.names
-    )
-    adds = _new_words(lead, task, recipe.example) >= FEWEST_NEW_WORDS
-    is_worth_it = is_whole and explains and adds and not objections(lead, vocabulary)
-    return lead[:-1] + "." if is_worth_it else ""
-
-
-def _new_words(note: str, task: str, code: Code | None) -> int:
-    shown = f"{task} {code.text if code else ''} option flag argument command example"
-    return len(set(words(note)) - set(words(shown)))
-
-
-async def _name_task(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> str:
-    assert recipe.example
-    code = " ".join(re.sub(r"(?m)^(?:from|import) .*", "", recipe.example.text).split())[:190]
-    task = await crew.line(
-        "name_task", 110, subject=recipe.subject, lead=recipe.lead[:200], code=code
-    )
-    return _faithful(task or "", recipe, knowledge)
-
-
-def _faithful(task: str, recipe: Recipe, knowledge: Knowledge) -> str:
-    """A small model's heading without its flourishes, or nothing if it strays from the passage."""
-    task = _FLOURISH.sub("", task.rstrip("."))
-    said = f"{knowledge.title} {' '.join(recipe.passage.heading)} {recipe.passage.text}"
-    names = re.findall(r"(?<= )[A-Z][\w.]*(?: [A-Z][\w.]*)*", task)
-    invents_a_name = any(
-        name.lower() not in said.lower()
-        for name in names
-        if name not in ("SQL", "Python", "JSON", "API", "URL", "ID")
-    )
-    # Its verb may be a synonym, but what it acts on should be the docs' own.
-    objects = set(words(task.partition(" ")[2])) - set(words("specific specified new existing"))
-    own = objects & set(words(said))
-    # A word that its whole page lacks has strayed in from the prompt's examples.
-    strays = objects - own - knowledge.words_on(recipe.page)
-    is_about_it = objects and len(own) >= (0.75 if strays else 0.5) * len(objects)
-    is_sound = is_about_it and not invents_a_name and not _names_a_value(task, recipe, knowledge)
-    is_sound = is_sound and not _inverts_a_switch(task, recipe)
-    return task if is_sound and not objections(task, knowledge.vocabulary) else ""
-
-
-def _inverts_a_switch(task: str, recipe: Recipe) -> bool:
-    """Whether it promises what the example turns off, as 'with colour' would for `--no-colour`."""
-    switches = _TURNED_OFF.findall(recipe.example.text) if recipe.example else []
-    turned_off = [set(words("".join(names))) for names in switches]
-    is_named = any(name and name <= set(words(task)) for name in turned_off)
-    return is_named and not _NEGATION.search(task)
-
-
-def _names_a_value(task: str, recipe: Recipe, knowledge: Knowledge) -> bool:
-    """Whether it speaks of the example's own package or folder, as if that were the point."""
-    shown = re.findall(r"\w+", recipe.example.text) if recipe.example else []
-    values = knowledge.vocabulary.operands.intersection(shown) - set(
-        re.findall(r"\w+", " ".join([*recipe.names, *recipe.passage.heading]).lower())
-    )
-    return not values.isdisjoint(re.findall(r"\w+", task.lower()))
-
-
-async def compose(
-    crew: Crew, knowledge: Knowledge, recipe: Recipe, pattern: Code
-) -> tuple[str, Code] | None:
-    """A task and an example for something that the docs only describe."""
-    composed = await crew.typed(
-        "compose_command",
-        Composed,
-        90,
-        lead=recipe.lead,
-        pattern=pattern.text,
-        name=recipe.names[-1],
-    )
-    if not composed or not 8 < len(task := _faithful(composed.task, recipe, knowledge)) < 110:
-        return None
-    code = Code(composed.code.strip(), pattern.language)
-    shows_it = all(name in code.text for name in recipe.names)
-    # A flag from elsewhere in the docs may not belong to this command.
-    strays = [
-        name
-        for name in knowledge.vocabulary.in_code(code)
-        if name[0] == "-" and name not in recipe.passage.text
-    ]
-    # A small model invents arguments that make no sense, so they too must be the passage's.
-    strays += [
-        word
-        for word in re.findall(r"[\w@./:-]+", code.text)
-        if word not in recipe.passage.text and word not in pattern.text
-    ]
-    name = recipe.names[-1]
-    lacks_its_value = name[0] == "-" and not re.search(rf"{name}[ =][^\s-]", code.text)
-    keeps_operands = len(code.text.split()) >= len(pattern.text.split()) + (name[0] == "-")
-    is_sound = (
-        shows_it
-        and keeps_operands
-        and not (strays or "\n" in code.text)
-        and not (lacks_its_value and knowledge.vocabulary.takes_a_value(name))
-    )
-    return (
-        (task, code)
-        if is_sound and not objections(fenced(code.text, code.language), knowledge.vocabulary)
-        else None
-    )

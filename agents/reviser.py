@@ -20,8 +20,9 @@ from .crew import Crew
 from .critic.corrections import corrections
 from .critic.edits import Splice, applied, spliced
 from .critic.repairs import cover, is_covered
-from .entries import CONFIRM, Entry, cited, write_entry
+from .entries import CONFIRM, Entry, cited
 from .knowledge import Knowledge, excerpt
+from .quoter import write_entry
 from .research.recipes import Recipe
 from .research.topics import Topic, group
 

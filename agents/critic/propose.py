@@ -57,9 +57,10 @@ async def propose(crew: Crew, review: Review) -> list[Edit]:
             await corrections(crew, knowledge, skill) if review.has_docs else (None, [])
         )
         if unsourced:
-            review.notices.append(
-                f"Not in the docs, and left as written: {', '.join(unsourced[:20])}"
-            )
+            names = [name for name in unsourced if "://" not in name]
+            links = len(unsourced) - len(names)
+            listed = names[:20] + [f"{links} link(s), which `lint --links` can try"] * bool(links)
+            review.notices.append(f"Not in the docs, and left as written: {', '.join(listed)}")
         cleanup = usable([corrected], 1) + usable(
             await padding(crew, skill, cases, knowledge, review.own_sections), 1
         )

@@ -16,8 +16,9 @@ from ...support.tasks import together
 from ..chapters import render_chapter, write_chapters
 from ..composer import WrittenEntry, as_entry, entry_problems
 from ..crew import Crew
-from ..entries import Entry, cited, objections, write_entry
+from ..entries import Entry, cited, objections
 from ..knowledge import Knowledge, excerpt
+from ..quoter import write_entry
 from ..research.recipes import Recipe
 from ..research.topics import Topic
 from .diagnosis import Failure, exercises
@@ -101,8 +102,8 @@ async def repairs(
         name for name, recipe in missing.items() if any(recipe in topic.recipes for topic in gaps)
     )
     edits: list[Edit] = []
-    # Several facts missing from topics that the skill lacks: the kind of failure is coverage.
-    if len(in_gaps) > 1:
+    # The kind of failure is coverage: several missing facts say so, or one among many gaps.
+    if len(in_gaps) > (len(gaps) * 2 <= len(knowledge.candidates)):
         gaps.sort(key=lambda topic: not any(recipe in topic.recipes for recipe in missing.values()))
         edit = await cover(crew, knowledge, skill, gaps)
         if edit and edit.identity(skill) not in rejected:
