@@ -202,6 +202,13 @@ def _key_names(recipe: Recipe, vocabulary: Vocabulary) -> list[str]:
         clauses = re.findall(r"\b[A-Z]{4,} BY\b", recipe.example.text)
         own = [clause for clause in dict.fromkeys(clauses) if set(words(clause)) <= said]
         explained = list(dict.fromkeys([*own, *explained]))
+    if recipe.example and recipe.language == "python":
+        # An argument is right only in the call that takes it.
+        calls = [
+            re.search(rf"(\w+)\([^()]*\b{re.escape(name)} ?=", recipe.example.text)
+            for name in explained
+        ]
+        explained = list(dict.fromkeys([*[call[1] for call in calls if call][:1], *explained]))
     keys = [
         name
         for name in explained

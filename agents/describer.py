@@ -118,18 +118,17 @@ def _assembled(
     subjects = (_INTERFACE.sub("", topic).replace("`", "") for topic in topics)
     for topic in dict.fromkeys(re.split(r"[;:(]", subject)[0].strip() for subject in subjects):
         if len(topic) <= room:
-            listed.append(
-                topic[0].lower() + topic[1:]
-                if re.match(r"[A-Z][a-z]+\b", topic) and not topic.startswith(("Python", title))
-                else topic
-            )
+            is_a_name = topic.startswith(("Python", title)) or (topic.istitle() and " " in topic)
+            is_plain = re.match(r"[A-Z][a-z]+\b", topic) and not is_a_name
+            listed.append(topic[0].lower() + topic[1:] if is_plain else topic)
             room -= len(topic) + 2
     # Words of the product's own that a request may hold in place of its name.
     signs = [
         word
         for prompt in missed
         for word in re.findall(r"\b[A-Za-z]\w*[._]\w[\w.]*\w", prompt)
-        if len(knowledge.vocabulary.passages_with(word)) > 2
+        if ("_" in word or title.lower() in word.lower())
+        and len(knowledge.vocabulary.passages_with(word)) > 2
     ]
     names = list({name.lower(): name for name in [title, *knowledge.signs, *signs[:4]]}.values())
     mentions = ", ".join(names[:-1]) + " or " * (len(names) > 1) + names[-1]

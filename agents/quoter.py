@@ -62,7 +62,9 @@ async def write_entry(
         "int",
     ):
         note = f"{note} Type: `{kind}`.".strip()
-    entry = Entry(_heading(task), note, code, (recipe.passage,), knowledge.values[id(recipe)])
+    entry = Entry(
+        _heading(task, knowledge), note, code, (recipe.passage,), knowledge.values[id(recipe)]
+    )
     if entry.code and objections(entry.note, knowledge.vocabulary):
         entry = replace(entry, note="")
     return None if objections(entry.markdown(), knowledge.vocabulary) else entry
@@ -106,9 +108,9 @@ def _sentence(lead: str, title: str) -> str:
     return text if text.startswith(title) else text[0].upper() + text[1:]
 
 
-def _heading(task: str) -> str:
+def _heading(task: str, knowledge: Knowledge) -> str:
     task = " ".join(task.split()).strip(" .:#")
-    return task[:1].upper() + task[1:]
+    return task if task.partition(" ")[0] in knowledge.programs else task[:1].upper() + task[1:]
 
 
 def _directive(recipe: Recipe, task: str, vocabulary: Vocabulary) -> str:

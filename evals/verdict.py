@@ -94,6 +94,12 @@ def compare(before: Trial, after: Trial, own_suite: Suite, cited: Collection[str
             None,
             f"Too many samples ended in an error for a verdict. One said: {first}",
         )
+    unloaded = sum(not any(attempt.loaded for attempt in epochs) for epochs in sides[1])
+    if verdict == "fail" and unloaded * 2 > len(scored):
+        explanation += (
+            f" The skill was not loaded for {unloaded} of {len(scored)} tasks, so look at its "
+            "name and description first."
+        )
     if skipped := len(suite.cases) - len(cases):
         explanation += (
             f" {skipped} case(s) need a sandbox, which the {setup.harness} harness lacks, and "

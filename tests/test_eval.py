@@ -113,6 +113,13 @@ def test_other_tools_suites_of_two_cases(cli, model, name, data):
     assert "about 4 such cases" in result["explanation"]
 
 
+def test_a_skill_that_is_never_loaded_is_said_to_be(cli, model):
+    folder = acme.write_skill(Path("parts"), description="Helps with things.")
+    acme.write_suite(folder)
+    result = cli("eval", folder, "--json", status=1).result
+    assert f"not loaded for {result['cases']} of {result['cases']} tasks" in result["explanation"]
+
+
 def test_a_trigger_list(cli, model, skill):
     Path("queries.json").write_text(
         json.dumps(

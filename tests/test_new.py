@@ -151,6 +151,38 @@ def test_an_entry_that_would_mislead_is_not_written(
     assert acme.command("widget", "polish") in text and misleading not in text
 
 
+@pytest.mark.parametrize(
+    ("language", "lead", "example", "wrong"),
+    [
+        (
+            "sql",
+            "To create a stacked table of {noun}s, use `CREATE TABLE`:",
+            "CREATE TABLE {noun}s (size INT) STACK BY size;",
+            "CREATE TABLE {noun}s (size INT);",
+        ),
+        (
+            "python",
+            "To give a {noun} a sheen, pass `{noun}_sheen`:",
+            "import acme\nacme.buff({noun}_sheen=2)",
+            "made_up({noun}_sheen=2)",
+        ),
+    ],
+)
+def test_a_case_fails_an_answer_that_misses_the_point(
+    by_a_small_model, language, lead, example, wrong
+):
+    Path("docs").mkdir()
+    for noun in acme.NOUNS:
+        page = f"# {noun}s\n\n{lead}\n\n```{language}\n{example}\n```\n"
+        Path(f"docs/{noun}s.md").write_text(page.format(noun=noun))
+    by_a_small_model()
+    cases = yaml.safe_load(Path("outputs/acme/EVAL.yaml").read_text())["cases"]
+    answer = "\n".join(wrong.format(noun=noun) for noun in acme.NOUNS)
+    assert cases
+    for case in cases:
+        assert not all(re.search(check["matches"], answer) for check in case["expectations"])
+
+
 def test_a_near_miss_may_hold_the_products_name(by_a_small_model, model, docs):
     model.brain.name_lookalikes = lambda asked: "Acme Anvils, Skin cream"
     model.brain.name_product = lambda asked: "A fast tool for workshop parts"

@@ -11,7 +11,7 @@ CONNECTIVE = re.compile(
 )
 VAGUE = re.compile(
     r"(?i)\b(?:this|that|these|those|it|them|so|above|following|instead|example|e\.g|either"
-    r"|the same)\b"
+    r"|the same|the command$|^continue)\b"
 )
 OUTCOME = re.compile(
     r"(?i)\b(?:outputs?|results?|response|looks?) (?:is |are |will |should )?(?:be |looks? )?"
