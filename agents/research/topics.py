@@ -14,10 +14,8 @@ from .recipes import Recipe
 
 THEMES = 60
 """Texts are compared in this many dimensions, so that related words count as alike."""
-COMMAND_WEIGHT = 0.5
+COMMAND_WEIGHT = 2.0
 """Of running the same command, beside the words' weight of 1."""
-COMMAND_WEIGHT_AMONG_INTERFACES = 2.0
-"""There, pages are about the product's features, and each runs many of the commands."""
 OVERFLOW_COST = 0.5
 CLOSE_DISTANCE = 0.45
 LEAST_LIKENESS = 0.5
@@ -63,7 +61,7 @@ def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list
     """
     interfaces = _interfaces([recipe for recipe, _ in ranked])
     if not interfaces or len(interfaces) > count:
-        return _by_meaning(ranked, count, room, COMMAND_WEIGHT)
+        return _by_meaning(ranked, count, room, by_command=False)
     parts: dict[str, list[tuple[Recipe, float]]] = {name: [] for name in interfaces}
     for recipe, value in ranked:
         if (name := recipe.interface if recipe.interface in parts else "") in parts:
@@ -78,7 +76,7 @@ def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list
     topics = [
         replace(topic, interface=name if counts[name] < 0.75 * count else "")
         for name, part in parts.items()
-        for topic in _by_meaning(part, counts[name], room, COMMAND_WEIGHT_AMONG_INTERFACES)
+        for topic in _by_meaning(part, counts[name], room, by_command=True)
     ]
     return sorted(topics, key=lambda topic: -topic.value)
 
@@ -94,17 +92,21 @@ def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
 
 
 def _by_meaning(
-    ranked: Sequence[tuple[Recipe, float]], count: int, room: int, command_weight: float
+    ranked: Sequence[tuple[Recipe, float]], count: int, room: int, by_command: bool
 ) -> list[Topic]:
     """Ward's method, weighted by value.
 
     A recipe that its own topic has no room for is dropped before it is filed under something
-    unrelated.
+    unrelated. `by_command` is for docs whose pages are about features, and run many commands each.
     """
-    topics = _sections(ranked, room)
+    topics = _sections(ranked, room, by_command)
     if len(topics) < 2:
         return topics
-    centres = _meanings(topics, command_weight)
+    centres = _meanings(topics)
+    if by_command:
+        commands = [" ".join(topic.recipes[0].command.split()[:2]) for topic in topics]
+        runs = np.equal.outer(commands, sorted(set(commands) - {""}) or ["none"])
+        centres = _unit(np.hstack([centres, COMMAND_WEIGHT * runs]))
     meaning_of = {id(r): centres[n].copy() for n, t in enumerate(topics) for r in t.recipes}
     values = np.array([topic.value for topic in topics])
     sizes = np.array([topic.size for topic in topics], float)
@@ -128,7 +130,7 @@ def _by_meaning(
         topics[first].recipes += topics[second].recipes
         del topics[second]
         centres, values, sizes = (np.delete(a, second, axis=0) for a in (centres, values, sizes))
-    return _filled(ranked, meaning_of, _unit(centres), room)
+    return _filled(ranked, meaning_of, _unit(centres), room, by_command)
 
 
 def _filled(
@@ -136,6 +138,7 @@ def _filled(
     meaning_of: dict[int, np.ndarray],
     centres: np.ndarray,
     room: int,
+    by_command: bool,
 ) -> list[Topic]:
     """Each recipe goes to its nearest topic, best first.
 
@@ -145,7 +148,7 @@ def _filled(
     shown: Counter[str] = Counter()
     for place, (recipe, value) in enumerate(ranked):
         likeness = centres @ meaning_of[id(recipe)]
-        is_scarce = " " in recipe.command and shown[recipe.command] < 2
+        is_scarce = by_command and " " in recipe.command and shown[recipe.command] < 2
         least = 0 if is_scarce else LEAST_LIKENESS * min(2 * place / len(ranked), 1)
         for number in (-likeness).argsort(stable=True)[:2]:
             topic = topics[number]
@@ -159,7 +162,7 @@ def _filled(
     return sorted((topic for topic in topics if topic.recipes), key=lambda topic: -topic.value)
 
 
-def _meanings(topics: Sequence[Topic], command_weight: float) -> np.ndarray:
+def _meanings(topics: Sequence[Topic]) -> np.ndarray:
     """What each section is about. Its page counts as far as that keeps to one subject."""
     pages = {topic.recipes[0].page.address: topic.recipes[0].page for topic in topics}
     page_texts = [
@@ -185,16 +188,14 @@ def _meanings(topics: Sequence[Topic], command_weight: float) -> np.ndarray:
     context = vectors[len(topics) + of_page]
     likeness = (own * context).sum(axis=1)
     unity = np.array([likeness[of_page == page].mean() for page in of_page])
-    commands = [" ".join(topic.recipes[0].command.split()[:2]) for topic in topics]
-    runs = np.equal.outer(commands, sorted(set(commands) - {""}) or ["none"])
-    return _unit(np.hstack([_unit(own + unity[:, None] ** 2 * context), command_weight * runs]))
+    return _unit(own + unity[:, None] ** 2 * context)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
-def _sections(ranked: Sequence[tuple[Recipe, float]], room: int) -> list[Topic]:
+def _sections(ranked: Sequence[tuple[Recipe, float]], room: int, by_command: bool) -> list[Topic]:
     """A topic per main section of a page; a long one is split at its own headings."""
     sizes: Counter[tuple[str, ...]] = Counter()
     for recipe, _ in ranked:
@@ -203,7 +204,7 @@ def _sections(ranked: Sequence[tuple[Recipe, float]], room: int) -> list[Topic]:
     for recipe, value in ranked:
         address, headings = recipe.page.address, recipe.passage.heading
         is_long = sizes[address, *headings[:2]] > room / 2
-        parts = sections[recipe.command, address, *headings[: 2 + is_long]]
+        parts = sections[recipe.command * by_command, address, *headings[: 2 + is_long]]
         if not parts or parts[-1].size + recipe.size > room:
             parts.append(Topic([]))
         parts[-1].recipes.append(recipe)
