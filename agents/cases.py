@@ -13,7 +13,7 @@ from ..support.secrets import redact
 from .crew import Crew
 from .knowledge import Knowledge
 from .research.api import signature_of
-from .research.recipes import Recipe
+from .research.recipes import LANGUAGE_NAMES, Recipe
 
 MOST_NEW_WORDS = 3
 _WORD = re.compile(r"(?<![\w/-])[A-Za-z][\w-]*+(?!\.(?:com|org|net)\b)")
@@ -184,9 +184,7 @@ def _form(example: Code, first_key: str, prompt: str, knowledge: Knowledge) -> s
     if example.language in SHELLS:
         program = first_key.split()[0]
         return "" if program.startswith(knowledge.title.lower()) else f" Use the {program} command."
-    wanted = {"sql": "SQL", "python": "Python"}.get(
-        example.language, example.title or example.language.upper()
-    )
+    wanted = LANGUAGE_NAMES.get(example.language, example.title or example.language.upper())
     return "" if wanted.lower() in prompt.lower() else f" Answer with {wanted}."
 
 

@@ -49,14 +49,14 @@ def names_of(topics: Sequence[Topic], knowledge: Knowledge, taken: Sequence[str]
 def _title(topic: Topic, per_page: Counter[str], knowledge: Knowledge) -> str:
     """The docs' own titles of its largest parts. A small model's summaries mislead."""
     own = Counter(recipe.page.address for recipe in topic.recipes)
+    generic = set(words(f"{knowledge.title} {topic.interface} command-line tool reference"))
 
     def part_of(recipe: Recipe) -> str:
         page, headings = recipe.page, recipe.passage.heading
         if recipe.is_api:
             return headings[1]
         has_the_page = own[page.address] > 0.4 * per_page[page.address]
-        generic = f"{knowledge.title} {topic.interface} command-line tool reference"
-        is_telling = set(words(page.title)) - set(words(generic))
+        is_telling = set(words(page.title)) - generic
         if has_the_page and is_telling:
             return page.title
         sections = [heading for heading in headings[1:] if heading != recipe.subject]

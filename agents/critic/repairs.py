@@ -103,7 +103,8 @@ async def repairs(
     )
     edits: list[Edit] = []
     # The kind of failure is coverage: several missing facts say so, or one among many gaps.
-    if len(in_gaps) > (len(gaps) * 2 <= len(knowledge.candidates)):
+    lacks_most_topics = len(gaps) * 2 > len(knowledge.candidates)
+    if len(in_gaps) >= (1 if lacks_most_topics else 2):
         gaps.sort(key=lambda topic: not any(recipe in topic.recipes for recipe in missing.values()))
         edit = await cover(crew, knowledge, skill, gaps)
         if edit and edit.identity(skill) not in rejected:

@@ -11,6 +11,7 @@ from ...sources.search import words
 from .api import signature_of
 from .wording import IMPERATIVE, stated_goal, summary_as_goal
 
+LANGUAGE_NAMES = {"sql": "SQL", "python": "Python"}
 _SQL_STATEMENT = re.compile(
     r"(?:^|; ?)((?:CREATE|ALTER|DROP|UNDROP|EXPORT|LOAD|BEGIN|EXECUTE|TRUNCATE)(?: (?!IF "
     r"|OPTIONS|WITH|INTO|BEGIN)[A-Z]+(?=[ ;])){1,3}"
@@ -61,7 +62,7 @@ class Recipe:
     @property
     def interface(self) -> str:
         """How a user works with it, as the user would say: a program, or a language."""
-        return {"sql": "SQL", "python": "Python"}.get(self.language, self.command.partition(" ")[0])
+        return LANGUAGE_NAMES.get(self.language, self.command.partition(" ")[0])
 
     @property
     def full_subject(self) -> str:
