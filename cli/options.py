@@ -33,7 +33,7 @@ _SETTINGS: dict[str, tuple[type, str]] = {
     "effort": (str, "low, medium (default) or high."),
     "max_cost": (float, "Stop at this many dollars (default 10)."),
     "max_tokens": (int, "Stop at this many tokens (default 20 million)."),
-    "connections": (int, "Calls to one hosted model at a time (default 32)."),
+    "connections": (int, "The most calls to one hosted model at a time (default 128)."),
     "requests_per_minute": (float, "Limit the rate of model calls, over all jobs."),
     "log_dir": (str, "Where Inspect logs go: a folder, or an address such as s3://."),
     "max_pages": (int, "The most pages read from one site (default 2000)."),

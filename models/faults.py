@@ -50,6 +50,10 @@ class Fault:
     def is_transient(self) -> bool:
         return self.status is None or self.status in (408, 409, 429) or self.status >= 500
 
+    @property
+    def is_overload(self) -> bool:
+        return self.status == 429 or self.is_timeout
+
     def pause(self, attempt: int) -> float:
         # A quota renews by the minute; a server's hiccup passes at once.
         longest = 30 if self.status == 429 else 2

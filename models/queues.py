@@ -6,6 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from os.path import commonprefix
 
+import anyio
+
+from .faults import Fault
+
 
 class PrefixQueue:
     """One call at a time, and next the one that starts most like the last.
@@ -53,13 +57,41 @@ class PrefixQueue:
 
 
 class Pool:
-    """A fixed number of calls at a time."""
+    """As many calls at a time as a service takes, up to `most`.
 
-    def __init__(self, size: int) -> None:
-        self._slots = asyncio.Semaphore(size)
+    It doubles with each round of prompt replies, halves when the service says that it is too much,
+    and from then on grows by one a round.
+    """
 
-    def turn(self, prompt: str) -> asyncio.Semaphore:
-        return self._slots
+    FIRST, FEWEST = 32, 4
+    # Replies from a server that queues its calls get slower, and more calls would time out.
+    PROMPT_SECONDS = 30
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._slots = anyio.CapacityLimiter(min(most, self.FIRST))
+        self._size = float(self._slots.total_tokens)
+        self._halved_at = 0.0
+
+    @asynccontextmanager
+    async def turn(self, prompt: str) -> AsyncIterator[None]:
+        async with self._slots:
+            started = time.monotonic()
+            try:
+                yield
+            except Exception as error:
+                # Calls that were already on their way tell nothing about the new size.
+                if Fault.of(error).is_overload and started > self._halved_at:
+                    self._halved_at = time.monotonic()
+                    self._resize(self._size / 2)
+                raise
+            is_in_demand = self._slots.statistics().tasks_waiting
+            if is_in_demand and time.monotonic() - started < self.PROMPT_SECONDS:
+                self._resize(self._size + (1 / self._size if self._halved_at else 1))
+
+    def _resize(self, size: float) -> None:
+        self._size = min(max(size, self.FEWEST), self._most)
+        self._slots.total_tokens = int(self._size)
 
 
 class Pace:

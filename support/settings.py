@@ -50,7 +50,9 @@ class Settings(Strict):
     max_tokens: PositiveInt = Field(
         default=20_000_000, description="The most tokens that one run uses."
     )
-    connections: PositiveInt = Field(default=32, description="Calls to one hosted model at a time.")
+    connections: PositiveInt = Field(
+        default=128, description="The most calls to one hosted model at a time."
+    )
     requests_per_minute: PositiveFloat | None = Field(
         default=None, description="A limit on the rate of model calls, over all jobs and workers."
     )

@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -298,6 +299,23 @@ def test_random_failures_change_nothing(cli, model, skill, monkeypatch, tmp_path
     model.brain = flaky
     assert figures(cli("eval", skill, "--json").result) == figures(clean)
     assert len(failed) > 10
+
+
+def test_a_service_that_takes_few_calls_at_once_is_soon_sent_no_more(cli, model, skill):
+    brain, places, refused = model.brain, threading.Semaphore(4), []
+
+    def narrow(asked):
+        if not places.acquire(blocking=False):
+            refused.append(asked)
+            return Status(429)
+        time.sleep(0.1)
+        places.release()
+        return brain(asked)
+
+    model.brain = narrow
+    result = cli("eval", skill, "--epochs", "5", "--json").result
+    assert (result["errors"], result["lift"]) == (0, 1)
+    assert 0 < len(refused) < len(model.requests) / 2
 
 
 def test_errors_are_never_wrong_answers_and_a_rerun_repeats_only_them(cli, model, skill):
