@@ -190,29 +190,26 @@ def _form(example: Code, first_key: str, prompt: str, knowledge: Knowledge) -> s
 
 def _key_names(recipe: Recipe, vocabulary: Vocabulary) -> list[str]:
     """What an answer must hold: the command and its flags, or the example's most telling names."""
-    names = [name for name in recipe.names if "://" not in name]
     if recipe.language in SHELLS or recipe.is_api:
-        explained = [name for name in names[1:] if name in recipe.lead]
-        return [*names[:1], *(explained or names[1:])]
+        names = [name for name in recipe.names if "://" not in name]
+        return [*names[:1], *([name for name in names[1:] if name in recipe.lead] or names[1:])]
     explained = sorted(_explained(recipe), key=lambda name: len(vocabulary.passages_with(name)))
-    if recipe.example and recipe.language == "sql":
+    names = list(dict.fromkeys([*_enclosing_names(recipe, explained), *explained]))
+    keys = [name for name in names if not any(name != other and name in other for other in names)]
+    return [] if _STANDARD_SQL.issuperset(keys[:2]) else keys[:2]
+
+
+def _enclosing_names(recipe: Recipe, explained: list[str]) -> list[str]:
+    """A name is right only in its place: the SQL clause spoken of, or the call that takes it."""
+    text = recipe.example.text if recipe.example else ""
+    if recipe.language == "sql":
         said = set(words(f"{recipe.subject} {recipe.lead}"))
-        clauses = re.findall(r"\b[A-Z]{4,} BY\b", recipe.example.text)
-        own = [clause for clause in dict.fromkeys(clauses) if set(words(clause)) <= said]
-        explained = list(dict.fromkeys([*own, *explained]))
-    if recipe.example and recipe.language == "python":
-        # An argument is right only in the call that takes it.
-        calls = [
-            re.search(rf"(\w+)\([^()]*\b{re.escape(name)} ?=", recipe.example.text)
-            for name in explained
-        ]
-        explained = list(dict.fromkeys([*[call[1] for call in calls if call][:1], *explained]))
-    keys = [
-        name
-        for name in explained
-        if not any(name != other and name in other for other in explained)
-    ][:2]
-    return [] if _STANDARD_SQL.issuperset(keys) else keys
+        clauses = re.findall(r"\b[A-Z]{4,} BY\b", text)
+        return [clause for clause in clauses if set(words(clause)) <= said]
+    if recipe.language == "python":
+        calls = (re.search(rf"(\w+)\([^()]*\b{re.escape(name)} ?=", text) for name in explained)
+        return [call[1] for call in calls if call][:1]
+    return []
 
 
 def _literal(name: str) -> str:

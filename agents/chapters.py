@@ -1,7 +1,7 @@
 """A chapter is a topic written out: one reference file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ..skill_files.templates import REFERENCE_TEMPLATE, Template
@@ -27,6 +27,13 @@ class Chapter:
     title: str
     path: str
     scope: str
+
+    def give_up(self, entries: Collection[Entry]) -> None:
+        """The names that its line in SKILL.md lists go with their entries."""
+        self.entries = [entry for entry in self.entries if entry not in entries]
+        if not self.topic.scope:
+            text = "".join(entry.markdown() for entry in self.entries)
+            self.scope = ", ".join(name for name in self.scope.split(", ") if name in text)
 
     def in_reading_order(self, knowledge: Knowledge) -> list[Entry]:
         return sorted(self.entries, key=lambda entry: knowledge.places[entry.passages[0].id])

@@ -78,8 +78,12 @@ async def describe(
     false: Sequence[str] = (),
     competitors: Sequence[str] = (),
     rejected: Sequence[str] = (),
+    is_narrow: bool = False,
 ) -> str:
-    """It is written from the skill's topics, so it claims only what was read."""
+    """It is written from the skill's topics, so it claims only what was read.
+
+    `is_narrow` is for a description that code assembles: it then lists no topics.
+    """
     introduction = first_paragraph(knowledge.introduction)
     if not crew.is_small:
         reply = await crew.typed(
@@ -100,7 +104,7 @@ async def describe(
             return text
     kind = await kind_of_product(crew, knowledge)
     for what in (kind, None):
-        text = _assembled(knowledge, what, topics, missed, is_narrow=bool(false))
+        text = _assembled(knowledge, what, topics, missed, is_narrow)
         if is_acceptable(text, knowledge):
             return text
     return f"Shows how to use {knowledge.title}. Use when the user works with {knowledge.title}."

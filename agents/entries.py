@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..skill_files.grounding import Vocabulary
 from ..skill_files.lint_rules import text_problems
@@ -17,6 +18,12 @@ _DESTRUCTIVE = re.compile(
     r"|^\w+ (?:\S+ ){0,3}?(?:rm|delete|destroy|purge)\b"
     r"|\.(?:delete|drop|purge)_\w+\(|\s--replace\b"
 )
+_TOKEN = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,4}|\d{1,3}|[^\w\s]{1,3}\n*|\n+| {2,}")
+
+
+def tokens(text: str) -> int:
+    """An estimate that holds for code as well as for prose."""
+    return len(_TOKEN.findall(text))
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,10 @@ class Entry:
     passages: tuple[Passage, ...]
     value: float = 0.0
     """How much users need it, where code has ranked it."""
+
+    @cached_property
+    def tokens(self) -> int:
+        return tokens(self.markdown())
 
     def markdown(self, level: int = 2) -> str:
         parts = [f"{'#' * level} {self.task}", self.note]

@@ -13,7 +13,7 @@ from .plan import Plan
 from .research.mining import mine
 from .research.ranking import Ranking
 from .research.recipes import Recipe
-from .research.topics import Topic, group
+from .research.topics import Topic, group, round_off
 
 LEAST_VALUE = 0.17
 """Of a typical good recipe's."""
@@ -45,7 +45,9 @@ class Knowledge:
             if value >= LEAST_VALUE * self._typical and room > recipe.size:
                 chosen.append((recipe, value))
                 room -= recipe.size
-        return group(chosen, plan.topics, plan.room)
+        topics = group(chosen, plan.topics, plan.room)
+        round_off(topics, self.ranked, plan.room)
+        return topics
 
     @cached_property
     def values(self) -> dict[int, float]:

@@ -33,10 +33,13 @@ def names_of(topics: Sequence[Topic], knowledge: Knowledge, taken: Sequence[str]
     """`taken` holds the paths that are in use."""
     per_page = Counter(recipe.page.address for topic in topics for recipe in topic.recipes)
     paths, names = set(taken), []
+    by_pages = Counter(_title(topic, per_page, knowledge) for topic in topics)
     for topic in topics:
         title = " ".join(re.sub(r"[\[\]]", "", topic.title).split()).rstrip(".")
         if not title or objections(title, knowledge.vocabulary):
             title = _title(topic, per_page, knowledge)
+            if by_pages[title] > 1 and (parts := _title(topic, None, knowledge)) != title:
+                title += f": {parts}"
         if topic.interface and not title.startswith(topic.interface):
             title = f"{topic.interface}: {title}"
         scope = " ".join(topic.scope.split()) or _scope(topic, title, knowledge)
@@ -46,17 +49,20 @@ def names_of(topics: Sequence[Topic], knowledge: Knowledge, taken: Sequence[str]
     return names
 
 
-def _title(topic: Topic, per_page: Counter[str], knowledge: Knowledge) -> str:
-    """The docs' own titles of its largest parts. A small model's summaries mislead."""
+def _title(topic: Topic, per_page: Counter[str] | None, knowledge: Knowledge) -> str:
+    """The docs' own titles of its largest parts. A small model's summaries mislead.
+
+    Without `per_page`, how many recipes of each page the skill has, the parts are sections.
+    """
     own = Counter(recipe.page.address for recipe in topic.recipes)
-    generic = set(words(f"{knowledge.title} {topic.interface} command-line tool reference"))
+    generic = set(words(f"{knowledge.title} {topic.interface} reference"))
 
     def part_of(recipe: Recipe) -> str:
         page, headings = recipe.page, recipe.passage.heading
         if recipe.is_api:
             return headings[1]
-        has_the_page = own[page.address] > 0.4 * per_page[page.address]
-        is_telling = set(words(page.title)) - generic
+        has_the_page = per_page and own[page.address] > 0.4 * per_page[page.address]
+        is_telling = set(words(page.title.replace("command-line tool", ""))) - generic
         if has_the_page and is_telling:
             return page.title
         sections = [heading for heading in headings[1:] if heading != recipe.subject]

@@ -1,25 +1,19 @@
-"""Chooses the entries for SKILL.md itself, which an agent has without opening the right file."""
+"""Shares an answer's tokens between the references and SKILL.md, which an agent always has."""
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from statistics import fmean
 
 from ..skill_files.templates import Template
 from .chapters import Chapter
-from .entries import Entry
+from .entries import Entry, tokens
 from .knowledge import Knowledge
 
 ESSENTIAL_WEIGHT = 1.25
 BRIEF_TOKENS, LONGEST_TOKENS = 24, 80
 FRAME_TOKENS = 95
 """The headings and the directions around the entries, in SKILL.md and in a reference."""
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,4}|\d{1,3}|[^\w\s]{1,3}\n*|\n+| {2,}")
-
-
-def tokens(text: str) -> int:
-    """An estimate that holds for code as well as for prose."""
-    return len(_TOKEN.findall(text))
 
 
 def promote(
@@ -39,7 +33,8 @@ def promote(
         wanted = [entry for entry in everything if entry in taken]
     wanted = list(dict.fromkeys([*opening, *wanted]))
     for chapter in chapters:
-        chapter.entries = [entry for entry in chapter.entries if entry not in wanted]
+        chapter.give_up(wanted)
+    _cut_to_budget(chapters, wanted, knowledge.plan.answer_tokens)
     own_setup = re.compile(rf"(?i)(?:install\w*|set ?up)(?: {re.escape(knowledge.title)})?")
     setup = [entry for entry in wanted if own_setup.fullmatch(entry.passages[0].heading[-1])]
     return setup, [entry for entry in wanted if entry not in setup]
@@ -52,7 +47,7 @@ def _by_need(chapters: list[Chapter]) -> Iterable[Entry]:
         for chapter in chapters
         if (weight := ESSENTIAL_WEIGHT if chapter.topic.is_essential else 1)
         for entry in chapter.entries
-        if entry.value and entry.code and (size := tokens(entry.markdown())) <= LONGEST_TOKENS
+        if entry.value and entry.code and (size := entry.tokens) <= LONGEST_TOKENS
     ]
     if ranked:
         return [entry for _, entry in sorted(ranked, key=lambda pair: -pair[0])]
@@ -63,19 +58,28 @@ def _by_need(chapters: list[Chapter]) -> Iterable[Entry]:
 def _as_many_as_fit(
     entries: Iterable[Entry], chapters: list[Chapter], knowledge: Knowledge
 ) -> set[Entry]:
-    """An answer reads SKILL.md and one reference, and a long reference is opened more often."""
-    sizes = {entry: tokens(entry.markdown()) for chapter in chapters for entry in chapter.entries}
-    lines = tokens("\n".join(f"- [{c.title}]({c.path}): {c.scope}" for c in chapters))
-    taken: set[Entry] = set()
+    plan, taken = knowledge.plan, set()
     for entry in entries:
         main = {*taken, entry}
-        left = [sum(sizes[e] for e in chapter.entries if e not in main) for chapter in chapters]
-        reference = fmean(left, [size + 1 for size in left])
-        own = sum(sizes[entry] for entry in main)
-        if (
-            own > knowledge.plan.main_tokens
-            or FRAME_TOKENS + lines + own + reference > knowledge.plan.answer_tokens
-        ):
+        own = sum(entry.tokens for entry in main)
+        if own > plan.main_tokens or _answer_tokens(chapters, main) > plan.answer_tokens:
             break
         taken = main
     return taken
+
+
+def _answer_tokens(chapters: list[Chapter], main: Collection[Entry] = ()) -> float:
+    """An answer reads SKILL.md and one reference, and a long reference is opened more often."""
+    lines = tokens("\n".join(f"- [{c.title}]({c.path}): {c.scope}" for c in chapters))
+    left = [sum(e.tokens for e in chapter.entries if e not in main) for chapter in chapters]
+    reference = fmean(left, [size + 1 for size in left])
+    return FRAME_TOKENS + lines + sum(entry.tokens for entry in main) + reference
+
+
+def _cut_to_budget(chapters: list[Chapter], main: Collection[Entry], budget: int) -> None:
+    """The longest reference gives up its last entry, until an answer fits."""
+    while _answer_tokens(chapters, main) > budget:
+        longest = max(chapters, key=lambda chapter: sum(e.tokens for e in chapter.entries))
+        if not longest.entries[1:]:
+            return
+        longest.give_up(longest.entries[-1:])

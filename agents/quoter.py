@@ -1,38 +1,29 @@
 """A small model's entries: the docs' own examples, under headings that code has checked."""
 
 import re
-from dataclasses import replace
 
 from pydantic import BaseModel
 
 from ..skill_files.grounding import Vocabulary
-from ..skill_files.identifiers import inline_code
+from ..skill_files.identifiers import SHELLS
 from ..sources.passages import Code, fenced
 from ..sources.search import words
 from .crew import Crew
 from .entries import Entry, objections
+from .explanations import explanation
 from .knowledge import Knowledge
 from .research.api import declared_type
 from .research.recipes import Recipe
-from .research.wording import CONNECTIVE, MAX_LEAD
 
-FEWEST_NEW_WORDS = 5
-"""Of a directive, beyond those of its heading and its example."""
-_POINTS_ELSEWHERE = re.compile(
-    r"(?i)\b(?:following|above|below|previous)\b|^[^.]*\b(?:this|these|that) (?:behaviou?r"
-    r"|case|option|setting)"
-)
+COMMON_SHARE = 0.02
+"""A name in more of the passages than this sets no example apart."""
 _FLOURISH = re.compile(
     r",? (?:like|such as) .*| (?:using|with) (?:the |an? )?[\w -]{2,20} (?:command"
     r"|statement|query)$| (?:named|called) (?:'[^']+'|`[^`]+`)"
 )
+_AFTERTHOUGHT = re.compile(r" (?:for|in|of) an? ([a-z]+)(?=,|$)")
 _TURNED_OFF = re.compile(r"--no-?([\w-]+)|([\w-]+) ?= ?(?i:false)\b")
 _NEGATION = re.compile(r"(?i)\b(?:no[nt]?|without|off|dis\w+|skip\w*|ignor\w+|exclud\w+)\b")
-_DEPENDS_ON_CONTEXT = re.compile(
-    r"(?i)\b(?:following|above|below|example|e\.g|previous|also|instead|however|otherwise"
-    r"|as well|similarly|alternatively|additionally)\b"
-    r"|^(?:this|these|that|it|or|and|but|then|now|the same)\b"
-)
 
 
 class Composed(BaseModel):
@@ -49,14 +40,10 @@ async def write_entry(
         task = await _name_task(crew, knowledge, recipe)
     elif may_ask and recipe.pattern:
         task, code = await compose(crew, knowledge, recipe, recipe.pattern) or ("", None)
-    if task:
-        note = "" if recipe.goal else _directive(recipe, task, knowledge.vocabulary)
-    else:
-        task, note = _docs_heading(recipe), _sentence(recipe.lead, knowledge.title)
-        if not code and not _can_be_followed(note, recipe):
-            return None
-        is_said = code and _new_words(note, task, code) < FEWEST_NEW_WORDS
-        note = "" if is_said or _POINTS_ELSEWHERE.search(note) else note
+    task = task or _docs_heading(recipe, knowledge.vocabulary)
+    note = explanation(recipe, f"{task} {code.text if code else ''}", knowledge)
+    if not code and not _can_be_followed(note, recipe):
+        return None
     if (kind := declared_type(recipe.passage) if recipe.is_api else "") and kind not in (
         "bool",
         "int",
@@ -65,15 +52,17 @@ async def write_entry(
     entry = Entry(
         _heading(task, knowledge), note, code, (recipe.passage,), knowledge.values[id(recipe)]
     )
-    if entry.code and objections(entry.note, knowledge.vocabulary):
-        entry = replace(entry, note="")
     return None if objections(entry.markdown(), knowledge.vocabulary) else entry
 
 
-def _docs_heading(recipe: Recipe) -> str:
+def _docs_heading(recipe: Recipe, vocabulary: Vocabulary) -> str:
     """The docs' own, with the name that sets this recipe apart unless it is its section's point."""
     own = [name for name in recipe.names if name in recipe.features or name[0] == "-"]
     own = own or sorted(recipe.features)
+    if recipe.language not in SHELLS:
+        spread = {name: len(vocabulary.passages_with(name)) for name in own}
+        most = max(COMMON_SHARE * len(vocabulary.corpus.passages), 5)
+        own = sorted((name for name in own if spread[name] <= most), key=lambda n: -spread[n])
     told = [name for name in own if name in recipe.lead] or own
     if not any(name in recipe.lead for name in own) and sum(name[0] == "-" for name in own) > 1:
         told = [name for name in own if set(words(name)) & set(words(recipe.subject))]
@@ -87,47 +76,12 @@ def _can_be_followed(note: str, recipe: Recipe) -> bool:
     """With no example, a sentence must name a variable, or give a flag with its value."""
     name = recipe.names[-1]
     shows_use = name.isupper() or re.search(rf"{re.escape(name)}[ =][^`]+`", note)
-    return bool(note and shows_use) and not _POINTS_ELSEWHERE.search(note)
-
-
-def _sentence(lead: str, title: str) -> str:
-    """A lead-in without the words that tie it to its place in the docs."""
-    text = re.sub(
-        r"(?i)^the (?:following|next) (?=\w+[^s\W] \w+s )", "This ", CONNECTIVE.sub("", lead)
-    )
-    if (
-        re.search(r"\b(?:to|with|like|as|is|use|run):$", text)
-        or not text
-        or (text[-1] not in ".:" and len(text) >= MAX_LEAD)
-    ):
-        return ""
-    text = (
-        re.sub(r"(?i)[,.]? *\(?\b(?:for example|e\.g\.|as follows),?:?$", "", text).rstrip(".:, ")
-        + "."
-    )
-    return text if text.startswith(title) else text[0].upper() + text[1:]
+    return name in note and bool(shows_use)
 
 
 def _heading(task: str, knowledge: Knowledge) -> str:
-    task = " ".join(task.split()).strip(" .:#")
+    task = re.sub(r"^(?:Step )?\d+[.:] ", "", " ".join(task.split()).strip(" .:#"))
     return task if task.partition(" ")[0] in knowledge.programs else task[:1].upper() + task[1:]
-
-
-def _directive(recipe: Recipe, task: str, vocabulary: Vocabulary) -> str:
-    """The docs' sentence, if it stands alone and explains something that the example shows."""
-    lead = recipe.lead
-    is_whole = 20 < len(lead) < 170 and lead[-1] in ".:" and not _DEPENDS_ON_CONTEXT.search(lead)
-    explains = recipe.is_api or any(
-        name in span for span in inline_code(lead) for name in recipe.names
-    )
-    adds = _new_words(lead, task, recipe.example) >= FEWEST_NEW_WORDS
-    is_worth_it = is_whole and explains and adds and not objections(lead, vocabulary)
-    return lead[:-1] + "." if is_worth_it else ""
-
-
-def _new_words(note: str, task: str, code: Code | None) -> int:
-    shown = f"{task} {code.text if code else ''} option flag argument command example"
-    return len(set(words(note)) - set(words(shown)))
 
 
 async def _name_task(crew: Crew, knowledge: Knowledge, recipe: Recipe) -> str:
@@ -143,6 +97,7 @@ def _faithful(task: str, recipe: Recipe, knowledge: Knowledge) -> str:
     """A small model's heading without its flourishes, or nothing if it strays from the passage."""
     task = _FLOURISH.sub("", task.rstrip("."))
     said = f"{knowledge.title} {' '.join(recipe.passage.heading)} {recipe.passage.text}"
+    task = _AFTERTHOUGHT.sub(lambda found: found[0] * (found[1] in said.lower()), task)
     names = re.findall(r"(?<= )[A-Z][\w.]*(?: [A-Z][\w.]*)*", task)
     invents_a_name = any(
         name.lower() not in said.lower()

@@ -63,7 +63,7 @@ async def write_skill(
         notes=notes,
         setup=setup,
         tasks=tasks,
-        warnings=list(warnings),
+        warnings=[re.sub(r":$", ".", warning) for warning in warnings],
         references=chapters,
         mcp=list(mcp),
     )

@@ -31,6 +31,7 @@ _WARNING = re.compile(
     r"|instead of)\b"
 )
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9-]*")
+_PLAIN = re.compile(r"\w[\w.:/-]*")
 _EVERYDAY_PROGRAMS = set("cd ls cat echo export mkdir source python python3 grep set cp mv".split())
 
 
@@ -233,23 +234,14 @@ class Vocabulary:
 
         Nothing, if they only ever run it with flags and operands: alone, it would be incomplete.
         """
-        if uses := self._plain_uses.get(command):
-            return uses.most_common(1)[0][0]
-        size = len(command.split())
-        takes_operands = [
-            any(word[0] != "-" for word in words[size:])
-            for words in self._shown_commands
-            if words[:size] == command.split()
-        ]
-        return "" if takes_operands[1:] and all(takes_operands) else command
+        return self._plain_uses.get(command, command)
 
     @cached_property
-    def _plain_uses(self) -> dict[str, Counter[str]]:
-        uses: dict[str, Counter[str]] = defaultdict(Counter)
+    def _plain_uses(self) -> dict[str, str]:
+        runs = defaultdict(list)
         for words in self._shown_commands:
-            if all(re.fullmatch(r"\w[\w.:/-]*", word) for word in words):
-                uses[self._path(words)][" ".join(words)] += 1
-        return uses
+            runs[self._path(words)].append(words)
+        return {command: _plainest(command, lines) for command, lines in runs.items()}
 
     def takes_global_flags(self, program: str) -> bool:
         return sum(path.startswith(f"{program} ") for path in self._command_paths) > 2
@@ -271,6 +263,14 @@ class Vocabulary:
             if not word.startswith("-"):
                 path.append(word)
         return " ".join(path)
+
+
+def _plainest(command: str, lines: list[list[str]]) -> str:
+    if plain := Counter(" ".join(words) for words in lines if all(map(_PLAIN.fullmatch, words))):
+        return plain.most_common(1)[0][0]
+    size = len(command.split())
+    takes_operands = all(any(word[0] != "-" for word in words[size:]) for words in lines)
+    return "" if lines[1:] and takes_operands else command
 
 
 def _mention(name: str) -> re.Pattern[str]:

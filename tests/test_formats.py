@@ -28,6 +28,11 @@ def read(cli):
     return run
 
 
+def test_a_fence_that_names_a_file_has_that_files_language(read):
+    found = read({"a.md": "# Set up\n\n```pyproject.toml\n[tool.acme]\nfast = true\n```\n"})
+    assert "```toml\n[tool.acme]" in found["text"]
+
+
 def test_indented_code_is_code_and_indented_prose_is_not(read):
     found = read(
         {

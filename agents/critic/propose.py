@@ -110,7 +110,7 @@ async def _descriptions(crew: Crew, review: Review) -> list[Edit]:
         if rejection.summary.startswith("Rewrote the description")
     ]
     # A small critic has two wordings, a wide and a narrow one, and both are measured.
-    variants = [false, [] if false else [""]] if crew.is_small else [false]
+    widths = (False, True) if crew.is_small else (bool(false),)
     texts = await together(
         describe(
             crew,
@@ -118,11 +118,12 @@ async def _descriptions(crew: Crew, review: Review) -> list[Edit]:
             titles[:40],
             skill.description,
             missed,
-            wrong,
+            false,
             rivals,
             tried[-5:],
+            is_narrow,
         )
-        for wrong in variants
+        for is_narrow in widths
     )
     return [
         Edit("describe", f"Rewrote the description: {text}", description=text)

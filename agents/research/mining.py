@@ -10,14 +10,14 @@ from ...sources.formats.python_api import SIGNATURE
 from ...sources.passages import Code, Page, Passage, Prose
 from ...sources.retirement import currency, is_retired, sentences
 from .api import Api, without_type
-from .examples import tidied
+from .examples import shortened, tidied
 from .mentions import mentions
 from .recipes import Found, Recipe
 from .wording import MAX_LEAD, OUTCOME, STEP_NOISE, has_another_purpose, lead_in
 
 _TAB_LABEL = re.compile(
     r"(?i)(?:sql|bq|gcloud|python|cli|console|api|rest|examples?|syntax|(?:basic )?usage|synopsis"
-    r"|php|java|go|node\.js|c#|ruby|curl|flags and arguments)[ \d]*"
+    r"|php|java|go|node\.js|c#|ruby|curl|terraform|(?:java|type)script|flags and arguments)[ \d]*"
 )
 
 
@@ -53,11 +53,12 @@ def _mine_page(
         if is_retired(passage) or passage.heading[-1] in boilerplate:
             continue
         found = [*_examples(passage, vocabulary, longest, api), *mentions(passage, vocabulary)]
-        for turn, (lead, example, names, pattern, is_quoted) in enumerate(found):
+        for turn, (lead, example, names, pattern, is_quoted, follow_up) in enumerate(found):
             is_aside = len(passage.code) == 1 and has_another_purpose(lead, subject)
             if not is_aside and not vocabulary.announced_retired.intersection(names):
                 place = passage, page, position, subject
-                yield Recipe(*place, lead, example, tuple(names), pattern, is_quoted, not turn)
+                content = lead, example, tuple(names), pattern, is_quoted
+                yield Recipe(*place, *content, is_first=not turn, follow_up=follow_up)
                 position += bool(example)
 
 
@@ -68,7 +69,7 @@ def _says_nothing(heading: str) -> bool:
 def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) -> Iterator[Found]:
     before: list[str] = []
     current = "\n".join(currency(passage).current)
-    for block in passage.blocks:
+    for place, block in enumerate(passage.blocks):
         if isinstance(block, Prose):
             before.append(block.text)
         elif block.title == SIGNATURE:
@@ -77,7 +78,7 @@ def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) 
             return
         else:
             lead = lead_in(before)
-            code = tidied(block)
+            code = shortened(tidied(block), longest)
             is_outcome = (
                 bool(before) and OUTCOME.search(sentences(before[-1])[-1]) and not block.typed
             )
@@ -91,8 +92,14 @@ def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) 
                 names = vocabulary.in_code(code)
                 if all(vocabulary.standing(name) == "current" for name in names):
                     lead = lead or ("" if before[4:] else _summary_of(code, passage))
-                    yield Found(lead, code, names, is_quoted=True)
+                    yield Found(lead, code, names, None, True, _follow_up(passage, place))
             before = []
+
+
+def _follow_up(passage: Passage, place: int) -> str:
+    after = passage.blocks[place + 1 : place + 3]
+    is_about_it = after and all(isinstance(block, Prose) for block in after)
+    return sentences(after[0].text)[0] if is_about_it and after[0].text.endswith(".") else ""
 
 
 def _summary_of(code: Code, passage: Passage) -> str:

@@ -132,7 +132,7 @@ class Ranking:
     def _prior(self, recipe: Recipe) -> float:
         prior = (
             self._pages[recipe.page.address]
-            * (140 / max(recipe.size, 140)) ** 0.35
+            * (140 / max(recipe.bare_size, 140)) ** 0.35
             * self._fit(recipe)
         )
         if recipe.is_api:
@@ -190,6 +190,11 @@ class Ranking:
         if not owner and re.search(r"\bclient\b|^\w+\(\*\*\w+\)$|_ref\b", signature):
             return 0.05  # the library makes it, or it is only a bag of options
         return weight * (1.6 if is_entry_point and "(" in signature else 1)
+
+
+def is_plain(recipe: Recipe) -> bool:
+    """Whether it has an example that could be run much as it stands."""
+    return bool(recipe.example and any(recipe.features)) and _clarity(recipe) > 0.6
 
 
 def _clarity(recipe: Recipe) -> float:

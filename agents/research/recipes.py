@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ...skill_files.identifiers import SHELLS, STRING, command_lines, inline_code
+from ...skill_files.identifiers import CONFIGS, SHELLS, STRING, command_lines, inline_code
 from ...sources.passages import Code, Page, Passage
 from ...sources.search import words
 from .api import signature_of
@@ -17,6 +17,7 @@ _SQL_STATEMENT = re.compile(
     r"|OPTIONS|WITH|INTO|BEGIN)[A-Z]+(?=[ ;])){1,3}"
     r"|MERGE|INSERT|UPDATE|DELETE|GRANT|REVOKE|DECLARE|CALL)\b|(\|> [A-Z]+)"
 )
+_SETTING = re.compile(r"[a-z]+(?: =|:) \S+")
 _ARGUMENT_SYNTAX = re.compile(r"(?<=\w)(?:[<>=~]=|@|\[(?=\w))|\w+\+(?=https?://|ssh://)")
 
 
@@ -28,6 +29,7 @@ class Found(NamedTuple):
     names: list[str]
     pattern: Code | None = None
     is_quoted: bool = False
+    follow_up: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Recipe:
     """Whether the docs show the example, and do not just describe it."""
     is_first: bool = True
     """Of its passage's recipes."""
+    follow_up: str = ""
+    """The sentence after the example, unless it leads to the next one."""
 
     @property
     def language(self) -> str:
@@ -56,7 +60,7 @@ class Recipe:
     @property
     def command(self) -> str:
         """What a shell example runs first, such as `git remote add`."""
-        is_shell = self.language in SHELLS and self.names and self.names[0][0] != "-"
+        is_shell = self.language in SHELLS and self.names and self.names[0][0].islower()
         return self.names[0] if is_shell else ""
 
     @property
@@ -111,6 +115,8 @@ class Recipe:
         spans = inline_code(f"{headings} {self.passage.prose}")
         said, spoken = " ".join([headings, *spans]), set(words(f"{headings} {self.lead}"))
         explained = [name for name in names if name in said or {*words(name)} <= spoken]
+        if self.language in CONFIGS:  # a plain key is a name only where the text sets it
+            explained += [s for s in spans if _SETTING.fullmatch(s) and s in self.example.text]
         if self.language == "sql":
             bare = " ".join(
                 STRING.sub("''", re.sub(r"(?m)(?:--|#).*", "", self.example.text))
@@ -156,6 +162,11 @@ class Recipe:
     @property
     def size(self) -> int:
         """About how many characters its section takes."""
+        return self.bare_size + min(len(self.lead) + len(self.follow_up), 200) * 2 // 3
+
+    @property
+    def bare_size(self) -> int:
+        """Without the sentences that explain it."""
         return (
             85
             + (len(self.example.text) if self.example else 40 + len(self.lead) // 2)

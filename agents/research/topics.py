@@ -2,23 +2,26 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...skill_files.identifiers import SHELLS
 from ...sources.passages import Passage
-from ...sources.search import words
+from .meanings import meanings, unit
+from .ranking import is_plain
 from .recipes import Recipe
 
-THEMES = 60
-"""Texts are compared in this many dimensions, so that related words count as alike."""
-COMMAND_WEIGHT = 2.0
-"""Of running the same command, beside the words' weight of 1."""
-OVERFLOW_COST = 0.5
-CLOSE_DISTANCE = 0.45
-LEAST_LIKENESS = 0.5
+Ranked = Sequence[tuple[Recipe, float]]
+RELATED, SAME = 0.3, 0.6
+"""How alike two parts must be to share a file: if one would be dropped, and in any case."""
+BELONGS = 0.5
+"""How like a topic a recipe from elsewhere must be, to fill its spare room."""
+MOST_OF_A_PAGE = 1.5
+"""In rooms. A page with more is split; one with less loses its lesser recipes."""
+SLIGHT = 0.05
+"""Of the best topic's value: one with less is not worth its line in SKILL.md."""
 LEAST_SHARE = 0.07
 """Of the recipes, for an interface to have topics of its own."""
 
@@ -53,12 +56,14 @@ class Topic:
         )
 
 
-def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list[Topic]:
+def group(ranked: Ranked, count: int, room: int) -> list[Topic]:
     """Topics of at most `room` characters, most valuable first; no more than `count`.
 
     Each keeps to one interface, if the product has several. A user works in one at a time, and a
     small solver answers in whichever it read last.
     """
+    if not ranked:
+        return []
     interfaces = _interfaces([recipe for recipe, _ in ranked])
     if not interfaces or len(interfaces) > count:
         return _by_meaning(ranked, count, room, by_command=False)
@@ -81,6 +86,33 @@ def group(ranked: Sequence[tuple[Recipe, float]], count: int, room: int) -> list
     return sorted(topics, key=lambda topic: -topic.value)
 
 
+def round_off(topics: Sequence[Topic], ranked: Ranked, room: int) -> None:
+    """Gives each topic its pages' first examples, and then their other sections, if it has room.
+
+    The ranking rewards what is new, and the basic form of a thing is part of every other.
+    """
+    chosen = {id(recipe) for topic in topics for recipe in topic.recipes}
+    shown = {recipe.passage.id for topic in topics for recipe in topic.recipes}
+    holdings = Counter((r.page.address, n) for n, t in enumerate(topics) for r in t.recipes)
+    home = {page: topics[n] for (page, n), held in reversed(holdings.most_common()) if held > 1}
+    spare = [
+        recipe
+        for recipe, _ in ranked
+        if id(recipe) not in chosen and recipe.page.address in home and is_plain(recipe)
+    ]
+    for recipe in sorted(spare, key=lambda recipe: (not recipe.is_first, recipe.position)):
+        topic = home[recipe.page.address]
+        if all(
+            (r.language, r.interface) != (recipe.language, recipe.interface) for r in topic.recipes
+        ):
+            continue
+        if recipe.position == 0:
+            topic.recipes.insert(1, recipe)
+        elif recipe.passage.id not in shown and topic.size + recipe.size <= room:
+            topic.recipes.append(recipe)
+        shown.add(recipe.passage.id)
+
+
 def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
     """The main ones, and "" for the rest if that is as much. Programs alone need no parting."""
     counts, least = Counter(recipe.interface for recipe in recipes), LEAST_SHARE * len(recipes)
@@ -91,135 +123,80 @@ def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
     return main + [""] * (len(recipes) - sum(counts[name] for name in main) >= least)
 
 
-def _by_meaning(
-    ranked: Sequence[tuple[Recipe, float]], count: int, room: int, by_command: bool
-) -> list[Topic]:
-    """Ward's method, weighted by value.
+def _by_meaning(ranked: Ranked, count: int, room: int, by_command: bool) -> list[Topic]:
+    """The docs' pages, with those on one subject joined. Minor ones are dropped, not lumped.
 
-    A recipe that its own topic has no room for is dropped before it is filed under something
-    unrelated. `by_command` is for docs whose pages are about features, and run many commands each.
+    `by_command` is for docs whose pages are about features, and run many commands each.
     """
-    topics = _sections(ranked, room, by_command)
-    if len(topics) < 2:
-        return topics
-    centres = _meanings(topics)
-    if by_command:
-        commands = [" ".join(topic.recipes[0].command.split()[:2]) for topic in topics]
-        runs = np.equal.outer(commands, sorted(set(commands) - {""}) or ["none"])
-        centres = _unit(np.hstack([centres, COMMAND_WEIGHT * runs]))
-    meaning_of = {id(r): centres[n].copy() for n, t in enumerate(topics) for r in t.recipes}
-    values = np.array([topic.value for topic in topics])
-    sizes = np.array([topic.size for topic in topics], float)
-    while len(topics) > 1:
-        products = centres @ centres.T
-        distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
-        np.fill_diagonal(distances, np.inf)
-        overflow = np.clip(sizes[:, None] + sizes - room, 0, np.minimum.outer(sizes, sizes))
-        lost = overflow * np.minimum.outer(values / sizes, values / sizes)
-        costs = distances / np.add.outer(1 / values, 1 / values) + OVERFLOW_COST * lost
-        if len(topics) <= count:
-            is_slight = np.array([len(topic.recipes) < 3 for topic in topics]) & (len(topics) > 3)
-            is_one_topic = (distances < CLOSE_DISTANCE) & (overflow == 0)
-            costs[~(is_one_topic | is_slight | is_slight[:, None])] = np.inf
-        first, second = divmod(int(costs.argmin()), len(topics))
-        if costs[first, second] == np.inf:
-            break
-        pair = [first, second]
-        centres[first] = np.average(centres[pair], axis=0, weights=values[pair])
-        values[first], sizes[first] = values[pair].sum(), sizes[pair].sum()
-        topics[first].recipes += topics[second].recipes
-        del topics[second]
-        centres, values, sizes = (np.delete(a, second, axis=0) for a in (centres, values, sizes))
-    return _filled(ranked, meaning_of, _unit(centres), room, by_command)
-
-
-def _filled(
-    ranked: Sequence[tuple[Recipe, float]],
-    meaning_of: dict[int, np.ndarray],
-    centres: np.ndarray,
-    room: int,
-    by_command: bool,
-) -> list[Topic]:
-    """Each recipe goes to its nearest topic, best first.
-
-    A minor one must really belong there, unless its command would hardly be shown at all.
-    """
-    topics = [Topic([]) for _ in centres]
+    recipes = [recipe for recipe, _ in ranked]
+    vectors = meanings(recipes, by_command) * np.array([[value] for _, value in ranked])
+    parts = _joined(_parts(recipes, room, by_command), ranked, vectors, count, room)
+    centres = unit(np.array([vectors[part].sum(axis=0) for part in parts]))
+    home = {place: number for number, part in enumerate(parts) for place in part}
+    topics = [Topic([]) for _ in parts]
     shown: Counter[str] = Counter()
-    for place, (recipe, value) in enumerate(ranked):
-        likeness = centres @ meaning_of[id(recipe)]
-        is_scarce = by_command and " " in recipe.command and shown[recipe.command] < 2
-        least = 0 if is_scarce else LEAST_LIKENESS * min(2 * place / len(ranked), 1)
-        for number in (-likeness).argsort(stable=True)[:2]:
-            topic = topics[number]
-            is_its_page = {other.page.address for other in topic.recipes} == {recipe.page.address}
-            belongs = likeness[number] >= max(0 if is_its_page else least, 0.85 * likeness.max())
-            if belongs and (not topic.recipes or topic.size + recipe.size <= room):
-                topic.recipes.append(recipe)
-                topic.value += value
-                shown[recipe.command] += 1
-                break
-    return sorted((topic for topic in topics if topic.recipes), key=lambda topic: -topic.value)
+    for place in sorted(range(len(ranked)), key=lambda place: place not in home):
+        recipe, value = ranked[place]
+        likeness = centres @ vectors[place] / value
+        has_room = [not topic.recipes or topic.size + recipe.size <= room for topic in topics]
+        number = home.get(place, int((likeness - 2 * np.logical_not(has_room)).argmax()))
+        # Within one interface, the best tasks and the rare commands are worth a poorer fit.
+        is_scarce = " " in recipe.command and shown[recipe.command] < 2
+        least = BELONGS * (place / len(ranked) * (not is_scarce) if by_command else 1)
+        if has_room[number] and (place in home or likeness[number] >= least):
+            topics[number].recipes.append(recipe)
+            topics[number].value += value
+            shown[recipe.command] += 1
+    topics.sort(key=lambda topic: -topic.value)
+    return [topic for topic in topics if topic.value >= SLIGHT * topics[0].value]
 
 
-def _meanings(topics: Sequence[Topic]) -> np.ndarray:
-    """What each section is about. Its page counts as far as that keeps to one subject."""
-    pages = {topic.recipes[0].page.address: topic.recipes[0].page for topic in topics}
-    page_texts = [
-        " ".join(
-            [page.title] * 20
-            + [f"{passage.heading[-1]} {passage.prose[:400]}" for passage in page.passages[:60]]
-        )
-        for page in pages.values()
-    ]
-    own_texts = [
-        " ".join(
-            text
-            for r in topic.recipes
-            for text in [*r.passage.heading * 2, r.lead, r.passage.prose[:300], *r.names * 3]
-        )
-        for topic in topics
-    ]
-    vectors = _word_vectors([*own_texts, *page_texts])
-    strengths, themes = np.linalg.eigh(vectors @ vectors.T)
-    vectors = _unit(themes[:, -THEMES:] * np.sqrt(np.abs(strengths[-THEMES:])))
-    own = vectors[: len(topics)]
-    of_page = np.array([list(pages).index(topic.recipes[0].page.address) for topic in topics])
-    context = vectors[len(topics) + of_page]
-    likeness = (own * context).sum(axis=1)
-    unity = np.array([likeness[of_page == page].mean() for page in of_page])
-    return _unit(own + unity[:, None] ** 2 * context)
+def _parts(recipes: Sequence[Recipe], room: int, by_command: bool) -> list[list[int]]:
+    """The recipes' places, by page. A long page is cut into runs of its main sections.
+
+    A section that is too long by itself, such as a class, falls into its passages.
+    """
+
+    def size(places: Sequence[int]) -> int:
+        return sum(recipes[place].size for place in places)
+
+    def by(key: Callable[[Recipe], Hashable], places: Iterable[int]) -> list[list[int]]:
+        groups = defaultdict(list)
+        for place in places:
+            groups[key(recipes[place])].append(place)
+        return list(groups.values())
+
+    parts, most = [], MOST_OF_A_PAGE * room
+    for page in by(lambda r: (r.command * by_command, r.page.address), range(len(recipes))):
+        in_order = sorted(page, key=lambda place: recipes[place].position)
+        share, before = size(page) / math.ceil(size(page) / most), 0
+        runs: dict[int, list[int]] = defaultdict(list)
+        for section in by(lambda recipe: recipe.passage.heading[:2], in_order):
+            if size(section) > most:
+                parts += by(lambda recipe: recipe.passage.id, section)
+            else:
+                runs[int((before + size(section) / 2) / share)] += section
+                before += size(section)
+        parts += runs.values()
+    return parts
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-
-
-def _sections(ranked: Sequence[tuple[Recipe, float]], room: int, by_command: bool) -> list[Topic]:
-    """A topic per main section of a page; a long one is split at its own headings."""
-    sizes: Counter[tuple[str, ...]] = Counter()
-    for recipe, _ in ranked:
-        sizes[recipe.page.address, *recipe.passage.heading[:2]] += recipe.size
-    sections: dict[tuple[str, ...], list[Topic]] = defaultdict(list)
-    for recipe, value in ranked:
-        address, headings = recipe.page.address, recipe.passage.heading
-        is_long = sizes[address, *headings[:2]] > room / 2
-        parts = sections[recipe.command * by_command, address, *headings[: 2 + is_long]]
-        if not parts or parts[-1].size + recipe.size > room:
-            parts.append(Topic([]))
-        parts[-1].recipes.append(recipe)
-        parts[-1].value += value
-    return [topic for parts in sections.values() for topic in parts]
-
-
-def _word_vectors(texts: Sequence[str]) -> np.ndarray:
-    bags = [Counter(words(text)) for text in texts]
-    spread = Counter(word for bag in bags for word in bag)
-    column = {word: place for place, word in enumerate(spread)}
-    vectors = np.zeros((len(texts), len(column)))
-    for row, bag in enumerate(bags):
-        for word, count in bag.items():
-            vectors[row, column[word]] = (1 + math.log(count)) * math.log(
-                (1 + len(bags)) / spread[word]
-            )
-    return _unit(vectors)
+def _joined(
+    parts: list[list[int]], ranked: Ranked, vectors: np.ndarray, count: int, room: int
+) -> list[list[int]]:
+    """Joins the likest parts, and returns the `count` most valuable."""
+    values = np.array([sum(ranked[place][1] for place in part) for part in parts])
+    sizes = np.array([sum(ranked[place][0].size for place in part) for part in parts])
+    sums = np.array([vectors[part].sum(axis=0) for part in parts])
+    while True:
+        likeness, together = unit(sums) @ unit(sums).T, sizes[:, None] + sizes
+        saves_one = (len(parts) > count) & (likeness >= RELATED) & (together <= room)
+        are_one = (likeness >= SAME) & (together <= MOST_OF_A_PAGE * room)
+        likeness = np.triu(likeness * (saves_one | are_one), 1)
+        if not likeness.any():
+            return [parts[number] for number in (-values).argsort(stable=True)[:count]]
+        first, second = divmod(int(likeness.argmax()), len(parts))
+        parts[first] += parts.pop(second)
+        for totals in (sums, values, sizes):
+            totals[first] += totals[second]
+        sums, values, sizes = (np.delete(a, second, axis=0) for a in (sums, values, sizes))

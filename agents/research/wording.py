@@ -108,6 +108,7 @@ def lead_in(paragraphs: list[str]) -> str:
     introductions = [sentence for sentence in said[-4:] if _INTRODUCTION.search(sentence)]
     if introductions and not (last.endswith(":") and INSTRUCTION.search(last)):
         return introductions[-1][:MAX_LEAD]
-    if said[1:] and len(last) + len(said[-2]) < MAX_LEAD and (VAGUE.search(last) or len(last) < 40):
-        return " ".join(said[-2:])
-    return last[:MAX_LEAD]
+    # The paragraph before may be about the example before.
+    both = " ".join(said[-2:])
+    leans_back = (VAGUE.search(last) or len(last) < 40) and any(both in text for text in paragraphs)
+    return both if leans_back and len(both) <= MAX_LEAD else last[:MAX_LEAD]

@@ -20,6 +20,7 @@ _ALIASES = {
     "terraform": "hcl",
     "docker": "dockerfile",
 }
+_FILE_AS_LANGUAGE = re.compile(r"(?!(?i:node\.js))[\w./-]+\.(py|js|ts|sh|sql|toml|ya?ml|json|ini)")
 _SHELL_PROMPT = re.compile(r"(?:\([\w.-]+\) )?(?:\$|>>>|PS(?: [A-Z]:[^>]*)?>)(?: |$)")
 _SIGNS = [
     (language, re.compile(pattern, re.M))
@@ -48,6 +49,8 @@ _SIGNS = [
 
 def code_block(text: str, language: str = "", title: str = "") -> Code:
     text = text.strip("\n").rstrip()
+    if file := _FILE_AS_LANGUAGE.fullmatch(language):
+        language, title = file[1], title or language
     language = _ALIASES.get(language.lower(), language.lower())
     plain = textwrap.dedent(text)
     first = next((line for line in plain.split("\n") if not line.startswith("#")), "")

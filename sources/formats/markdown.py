@@ -132,7 +132,7 @@ class _Reader:
         if is_prose and nesting < _MAX_NESTING:
             self.read(text, nesting + 1)
             return
-        language = re.match(r"(?:\{code(?:-block|-cell)?\})?[\s{.]*([\w+#-]*)", info)
+        language = re.match(r"(?:\{code(?:-block|-cell)?\})?[\s{.]*([\w+#./-]*)", info)
         title = re.search(r"""(?:title|filename)=["']([^"']+)""", info)
         text = _ESCAPED_PLACEHOLDER.sub(lambda name: name[0].replace("\\", ""), text)
         block = code_block(text, language[1] if language else "", title[1] if title else "")
