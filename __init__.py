@@ -6,7 +6,7 @@ from typing import Any
 # Imported on first use: ADK and Inspect take seconds to load.
 _HOMES = {
     "new": "agents.new",
-    "new_batch": "agents.library",
+    "new_batch": "agents.new_batch",
     "improve": "agents.improve",
     "Decision": "agents.tuning",
     "evaluate": "agents.evaluate",

@@ -28,6 +28,10 @@ class Chapter:
     path: str
     scope: str
 
+    @property
+    def tokens(self) -> int:
+        return sum(entry.tokens for entry in self.entries)
+
     def give_up(self, entries: Collection[Entry]) -> None:
         """The names that its line in SKILL.md lists go with their entries."""
         self.entries = [entry for entry in self.entries if entry not in entries]

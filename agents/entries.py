@@ -32,8 +32,6 @@ class Entry:
     note: str
     code: Code | None
     passages: tuple[Passage, ...]
-    value: float = 0.0
-    """How much users need it, where code has ranked it."""
 
     @cached_property
     def tokens(self) -> int:

@@ -1,6 +1,5 @@
 """`skillforge eval`: the ablation alone, on one skill or a library."""
 
-import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,13 +10,11 @@ from ..evals import matrix as grid
 from ..evals.harnesses.choice import check_harness
 from ..evals.matrix import Matrix, Subject
 from ..models.choice import choose_roles
-from ..models.gateway import Gateway
 from ..models.spend import Spent
-from ..skill_files.provenance import case_citations
 from ..skill_files.records import Provenance, Result, Verdicts
 from ..skill_files.skill import find_skills
 from ..skill_files.standing import DEFAULT_HARNESS, recorded_models
-from ..skill_files.workspace import Changes, Workspace, open_workspace
+from ..skill_files.workspace import open_workspace
 from ..support import progress
 from ..support.errors import BadInput, SkillforgeError
 from ..support.settings import Settings
@@ -78,7 +75,9 @@ def evaluate(
 
     done = Evaluation()
     if add_cases and not dry_run:
-        done.spent = _add_cases(names, add_cases, docs, settings)
+        from .more_cases import add_test_cases  # measuring alone does not need ADK
+
+        done.spent = add_test_cases(names, add_cases, docs, settings)
         settings = settings.after(done.spent.tokens, done.spent.known_cost)
     results: dict[str, list[Result]] = {}
 
@@ -132,48 +131,3 @@ def _record(folder: Path, results: list[Result], settings: Settings) -> None:
                 workspace.commit(verdicts.as_file())
     except SkillforgeError as error:
         progress.note(f"The verdict is not recorded: {error}")
-
-
-def _add_cases(
-    names: list[str], count: int, docs: Sequence[str | Path], settings: Settings
-) -> Spent:
-    # Imported here: measuring alone does not need ADK.
-    from google.adk.agents.context import Context
-
-    from .crew import Crew
-    from .examiner import Examiner
-    from .plan import plan_for
-    from .study import Study
-    from .workflow import run_step
-
-    async def write(workspace: Workspace, settings: Settings) -> tuple[Changes, Spent]:
-        async with Gateway(
-            settings, recorded_models(workspace.provenance, workspace.verdicts)
-        ) as gateway:
-            progress.note(f"Writing {count} cases with {gateway.roles.writer}.")
-            study = await asyncio.to_thread(Study.of, workspace, docs, plan_for(gateway), settings)
-
-            async def examine(context: Context) -> Changes:
-                examiner = Examiner(
-                    Crew(context, gateway, "writer"), study.knowledge, workspace.suite()
-                )
-                added = await examiner.examine(study.topics(), {"test": count}, 0, [])
-                progress.note(f"Added {len(added.cases)} test cases to {workspace.skill.name}.")
-                provenance = study.recorded(workspace, workspace.skill)
-                cited = case_citations(added, study.knowledge.corpus) if study.has_docs else {}
-                return (
-                    workspace.suite_with(added)[1]
-                    | provenance.model_copy(update={"cases": provenance.cases | cited}).as_file()
-                )
-
-            return await run_step("add_cases", examine), gateway.budget.spent
-
-    spent = Spent()
-    for name in names:
-        with open_workspace(name, settings, "eval") as workspace:
-            changes, cost = asyncio.run(
-                write(workspace, settings.after(spent.tokens, spent.known_cost))
-            )
-            workspace.commit(changes)
-            spent += cost
-    return spent

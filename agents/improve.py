@@ -2,19 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from google.adk.agents.context import Context
 
 from ..evals.arms import Setup
-from ..evals.harnesses.choice import check_harness
+from ..evals.harnesses.choice import harness_of
 from ..evals.harnesses.competitors import competitors_of
-from ..models.choice import stored_name
 from ..models.gateway import Gateway
-from ..skill_files.history import with_revision
+from ..skill_files.history import as_found
 from ..skill_files.provenance import case_citations
-from ..skill_files.standing import DEFAULT_HARNESS, recorded_models
+from ..skill_files.standing import recorded_models
 from ..skill_files.suite import Suite
 from ..skill_files.workspace import Changes, Workspace, open_workspace
 from ..sources.catalog import neighbours_of
@@ -61,14 +60,8 @@ class ImproveRun:
         competitors = competitors_of(
             skill, workspace.folder, workspace.provenance.product, settings
         )
-        setup = Setup(
-            gateway.roles.solver, check_harness(settings.harness or DEFAULT_HARNESS), competitors
-        )
-        history = with_revision(
-            workspace.history,
-            skill,
-            ["Edited by hand" if workspace.history.revisions else "As found"],
-        )
+        setup = Setup(gateway.roles.solver, harness_of(settings), competitors)
+        history = as_found(workspace)
         self._first_revision = len(history.revisions) - 1
         self._tuning = Tuning(
             gateway,
@@ -170,9 +163,7 @@ class ImproveRun:
                 | case_citations(self._added, study.knowledge.corpus)
                 if study.has_docs
                 else workspace.provenance.cases,
-                "models": {
-                    role: stored_name(name) for role, name in asdict(self._gateway.roles).items()
-                },
+                "models": self._gateway.roles.stored,
             }
         )
         records = {

@@ -49,11 +49,6 @@ class Knowledge:
         round_off(topics, self.ranked, plan.room)
         return topics
 
-    @cached_property
-    def values(self) -> dict[int, float]:
-        """By the id of each recipe."""
-        return {id(recipe): value for recipe, value in self.ranked}
-
     def worth_asking_about(self, topics: Sequence[Topic]) -> set[int]:
         """The ids of the best recipes of these topics, as many as a small model has time for."""
         wanted = {id(recipe) for topic in topics for recipe in topic.recipes}

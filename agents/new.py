@@ -2,22 +2,19 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from google.adk.agents.context import Context
 
 from ..evals.arms import Setup
-from ..evals.harnesses.choice import check_harness
+from ..evals.harnesses.choice import harness_of
 from ..evals.harnesses.competitors import competitors_of
-from ..models.choice import stored_name
 from ..models.gateway import Gateway
 from ..skill_files.attribution import NOTICE_FILE, OWNERS_FILE, notice
 from ..skill_files.history import with_revision
-from ..skill_files.provenance import case_citations, sourced_sections
+from ..skill_files.provenance import case_citations, cited_sources, sourced_sections
 from ..skill_files.records import History, Provenance, Verdicts
 from ..skill_files.skill import SUITE_FILE
-from ..skill_files.standing import DEFAULT_HARNESS
 from ..skill_files.suite import Suite
 from ..skill_files.suite_files import render_suite, schema_file
 from ..skill_files.workspace import locked
@@ -54,7 +51,7 @@ class NewRun:
 
     def __init__(self, order: Order, corpus: Corpus, gateway: Gateway) -> None:
         self._order, self._gateway = order, gateway
-        self._harness = check_harness(gateway.settings.harness or DEFAULT_HARNESS)
+        self._harness = harness_of(gateway.settings)
         self._plan = plan_for(gateway)
         self._knowledge = Knowledge(
             order.title, corpus, self._plan, order.template.options.prefer, order.focus
@@ -113,11 +110,7 @@ class NewRun:
         if self._tuning is None:
             order, gateway = self._order, self._gateway
             sourced = sourced_sections(self.draft.skill, [], self.draft.citations)
-            pages = {
-                citation.source.partition("#")[0]
-                for record in sourced
-                for citation in record.passages
-            }
+            pages = {source.partition("#")[0] for source in cited_sources(sourced)}
             skill = self.draft.skill.with_texts(
                 {NOTICE_FILE: notice(order.title, self._knowledge.corpus, pages)}
             )
@@ -153,7 +146,7 @@ class NewRun:
             product=order.product,
             title=order.title,
             focus=order.focus,
-            models={role: stored_name(name) for role, name in asdict(self._gateway.roles).items()},
+            models=self._gateway.roles.stored,
             sources=order.sources,
             pages=[page.title for page in corpus.pages],
             sections=tuning.sourced,

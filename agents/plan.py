@@ -25,6 +25,8 @@ class Plan:
     rounds: int
     edits: int
     """Repairs tried per round."""
+    repeats_tasks: bool = False
+    """Whether SKILL.md's tasks stay in the references too: a small solver answers from those."""
 
 
 def _cases(dev: int, validation: int, test: int) -> dict[Split, int]:
@@ -32,9 +34,9 @@ def _cases(dev: int, validation: int, test: int) -> dict[Split, int]:
 
 
 _SMALL = {
-    "low": Plan(6, 90, 36, 2400, 550, 950, 450, _cases(3, 2, 6), 6, 1, 1),
-    "medium": Plan(20, 260, 120, 4200, 900, 1400, 600, _cases(7, 5, 12), 12, 1, 2),
-    "high": Plan(20, 300, 400, 4200, 900, 1400, 600, _cases(20, 14, 40), 30, 3, 4),
+    "low": Plan(6, 90, 36, 2400, 130, 950, 450, _cases(3, 2, 6), 6, 1, 1, True),
+    "medium": Plan(20, 260, 120, 4200, 130, 1400, 600, _cases(7, 5, 12), 12, 1, 2, True),
+    "high": Plan(20, 300, 400, 4200, 130, 1400, 600, _cases(20, 14, 40), 30, 3, 4, True),
 }
 _LARGE = {
     "low": Plan(8, 150, 0, 5000, 800, 2800, 1500, _cases(12, 8, 30), 18, 1, 4),
@@ -53,6 +55,8 @@ def plan_for(gateway: Gateway) -> Plan:
         return replace(
             plan,
             room=small.room,
+            main_tokens=small.main_tokens,
+            repeats_tasks=True,
             answer_tokens=small.answer_tokens,
             cases=small.cases,
             triggers=small.triggers,

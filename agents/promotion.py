@@ -3,15 +3,16 @@
 import itertools
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from statistics import fmean
 
 from ..skill_files.templates import Template
 from .chapters import Chapter
 from .entries import Entry, tokens
 from .knowledge import Knowledge
+from .plan import Plan
 
-ESSENTIAL_WEIGHT = 1.25
-BRIEF_TOKENS, LONGEST_TOKENS = 24, 80
+BRIEF_TOKENS = 50
 FRAME_TOKENS = 95
 """The headings and the directions around the entries, in SKILL.md and in a reference."""
 
@@ -19,67 +20,65 @@ FRAME_TOKENS = 95
 def promote(
     chapters: list[Chapter], knowledge: Knowledge, template: Template
 ) -> tuple[list[Entry], list[Entry]]:
-    """Takes the set-up and the commonest tasks out of the chapters."""
+    """The set-up and the commonest tasks, for SKILL.md. The chapters are cut to go with them."""
+    plan = knowledge.plan
     everything = [entry for chapter in chapters for entry in chapter.in_reading_order(knowledge)]
     # A library's calls make no sense without the example that imports it and makes its client.
     setup_code = knowledge.python_setup if knowledge.is_library else ""
-    opening = [e for e in everything if setup_code and e.code and setup_code in e.code.text][:1]
-    if sum(len(entry.markdown()) for entry in everything) <= knowledge.plan.room:
-        wanted = everything
+    main = [e for e in everything if setup_code and e.code and setup_code in e.code.text][:1]
+    repeated: list[Entry] = []
+    if sum(len(entry.markdown()) for entry in everything) <= plan.room:
+        main += everything
     elif template.options.in_order:
-        wanted = chapters[0].in_reading_order(knowledge)
+        main += chapters[0].in_reading_order(knowledge)
+    elif plan.repeats_tasks:
+        room = min(plan.main_tokens, _spare_tokens(chapters, main, plan))
+        repeated = _as_many_as_fit(_best_of_each(chapters, main), room)
     else:
-        taken = _as_many_as_fit([*opening, *_by_need(chapters)], chapters, knowledge)
-        wanted = [entry for entry in everything if entry in taken]
-    wanted = list(dict.fromkeys([*opening, *wanted]))
+        taken = _as_many_as_fit(_essentials(chapters), plan.main_tokens)
+        main += [entry for entry in everything if entry in taken]
     for chapter in chapters:
-        chapter.give_up(wanted)
-    _cut_to_budget(chapters, wanted, knowledge.plan.answer_tokens)
+        chapter.give_up(main)
+    main = list(dict.fromkeys([*main, *repeated]))
+    _cut_to_budget(chapters, main, plan)
     own_setup = re.compile(rf"(?i)(?:install\w*|set ?up)(?: {re.escape(knowledge.title)})?")
-    setup = [entry for entry in wanted if own_setup.fullmatch(entry.passages[0].heading[-1])]
-    return setup, [entry for entry in wanted if entry not in setup]
+    setup = [entry for entry in main if own_setup.fullmatch(entry.passages[0].heading[-1])]
+    return setup, [entry for entry in main if entry not in setup]
 
 
-def _by_need(chapters: list[Chapter]) -> Iterable[Entry]:
-    """By the code's ranking, for their length; or, without one, in the writer's own order."""
-    ranked = [
-        (entry.value * weight / max(size, BRIEF_TOKENS), entry)
-        for chapter in chapters
-        if (weight := ESSENTIAL_WEIGHT if chapter.topic.is_essential else 1)
-        for entry in chapter.entries
-        if entry.value and entry.code and (size := entry.tokens) <= LONGEST_TOKENS
-    ]
-    if ranked:
-        return [entry for _, entry in sorted(ranked, key=lambda pair: -pair[0])]
+def _best_of_each(chapters: list[Chapter], shown: Collection[Entry]) -> Iterable[Entry]:
+    """Each chapter's best brief example, without its sentences."""
+    for chapter in sorted(chapters, key=lambda chapter: not chapter.topic.is_essential):
+        bare = [replace(e, note="") for e in chapter.entries[:3] if e.code and e not in shown]
+        yield from [entry for entry in bare if entry.tokens <= BRIEF_TOKENS][:1]
+
+
+def _essentials(chapters: list[Chapter]) -> Iterable[Entry]:
     halves = [c.entries[: len(c.entries) // 2] for c in chapters if c.topic.is_essential]
     return filter(None, itertools.chain(*itertools.zip_longest(*halves)))
 
 
-def _as_many_as_fit(
-    entries: Iterable[Entry], chapters: list[Chapter], knowledge: Knowledge
-) -> set[Entry]:
-    plan, taken = knowledge.plan, set()
+def _as_many_as_fit(entries: Iterable[Entry], room: float) -> list[Entry]:
+    taken = []
     for entry in entries:
-        main = {*taken, entry}
-        own = sum(entry.tokens for entry in main)
-        if own > plan.main_tokens or _answer_tokens(chapters, main) > plan.answer_tokens:
+        if (room := room - entry.tokens) < 0:
             break
-        taken = main
+        taken.append(entry)
     return taken
 
 
-def _answer_tokens(chapters: list[Chapter], main: Collection[Entry] = ()) -> float:
+def _spare_tokens(chapters: list[Chapter], main: Collection[Entry], plan: Plan) -> float:
     """An answer reads SKILL.md and one reference, and a long reference is opened more often."""
     lines = tokens("\n".join(f"- [{c.title}]({c.path}): {c.scope}" for c in chapters))
-    left = [sum(e.tokens for e in chapter.entries if e not in main) for chapter in chapters]
-    reference = fmean(left, [size + 1 for size in left])
-    return FRAME_TOKENS + lines + sum(entry.tokens for entry in main) + reference
+    sizes = [chapter.tokens for chapter in chapters]
+    reference = fmean(sizes, [size + 1 for size in sizes])
+    return plan.answer_tokens - FRAME_TOKENS - lines - sum(e.tokens for e in main) - reference
 
 
-def _cut_to_budget(chapters: list[Chapter], main: Collection[Entry], budget: int) -> None:
+def _cut_to_budget(chapters: list[Chapter], main: Collection[Entry], plan: Plan) -> None:
     """The longest reference gives up its last entry, until an answer fits."""
-    while _answer_tokens(chapters, main) > budget:
-        longest = max(chapters, key=lambda chapter: sum(e.tokens for e in chapter.entries))
+    while _spare_tokens(chapters, main, plan) < 0:
+        longest = max(chapters, key=lambda chapter: chapter.tokens)
         if not longest.entries[1:]:
             return
         longest.give_up(longest.entries[-1:])

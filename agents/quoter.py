@@ -49,9 +49,7 @@ async def write_entry(
         "int",
     ):
         note = f"{note} Type: `{kind}`.".strip()
-    entry = Entry(
-        _heading(task, knowledge), note, code, (recipe.passage,), knowledge.values[id(recipe)]
-    )
+    entry = Entry(_heading(task, knowledge), note, code, (recipe.passage,))
     return None if objections(entry.markdown(), knowledge.vocabulary) else entry
 
 

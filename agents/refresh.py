@@ -1,21 +1,19 @@
 """Refreshes one skill: revise, update its cases, and measure the old against the new."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from google.adk.agents.context import Context
 
 from ..evals.arms import Arm, Setup
-from ..evals.harnesses.choice import check_harness
+from ..evals.harnesses.choice import harness_of
 from ..evals.tasks import run_arms
 from ..evals.verdict import compare
-from ..models.choice import stored_name
 from ..models.gateway import Gateway
 from ..skill_files.drift import CurrentDocs
-from ..skill_files.history import with_revision
-from ..skill_files.provenance import Docs, case_citations, cite
+from ..skill_files.history import as_found, with_revision
+from ..skill_files.provenance import Docs, case_citations, cite, cited_sources
 from ..skill_files.records import Citation, Result, Source
 from ..skill_files.skill import Skill
-from ..skill_files.standing import DEFAULT_HARNESS
 from ..skill_files.suite import Suite
 from ..skill_files.workspace import Changes, Workspace
 from ..sources.passages import Corpus
@@ -72,22 +70,13 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
     suite, suite_files = workspace.suite_with(added, removed)
     new = revised.skill
     gateway.oldest_usable = stale.oldest_usable
-    setup = Setup(
-        gateway.roles.solver,
-        check_harness(gateway.settings.harness or DEFAULT_HARNESS),
-        stale.competitors,
-    )
+    setup = Setup(gateway.roles.solver, harness_of(gateway.settings), stale.competitors)
     unexposed = suite.only(suite.ids - set(workspace.history.exposed))
     tasks = suite.model_copy(update={"triggers": []})
     arms = [Arm("baseline", None, unexposed, setup), Arm("with skill", new, unexposed, setup)]
     arms += [Arm("old", old, tasks, setup), Arm("new", new, tasks, setup)] * (new.hash != old.hash)
     trials = await run_arms(gateway, arms, f"Measuring {old.name}")
-    result = compare(
-        trials[0],
-        trials[1],
-        suite,
-        {citation.source for record in revised.sourced for citation in record.passages},
-    )
+    result = compare(trials[0], trials[1], suite, cited_sources(revised.sourced))
     before, after = trials[2:] or [trials[1]] * 2
     duel = compare(before, after, suite)
     for measured in (result, duel):
@@ -99,9 +88,7 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
             "Add some to its EVAL.yaml.",
         )
 
-    history = with_revision(
-        workspace.history, old, ["Edited by hand" if workspace.history.revisions else "As found"]
-    )
+    history = as_found(workspace)
     history = with_revision(history, new, revised.changes, test_accuracy=result.with_skill.accuracy)
     untraced = {
         name for file in new.markdown_files for name in docs.vocabulary.ungrounded(new.text(file))
@@ -109,7 +96,7 @@ async def refresh_skill(stale: StaleSkill, gateway: Gateway) -> Refreshed:
     provenance = provenance.model_copy(
         update={
             "title": study.knowledge.title,
-            "models": {role: stored_name(name) for role, name in asdict(gateway.roles).items()},
+            "models": gateway.roles.stored,
             "sources": stale.sources,
             "pages": [page.title for page in stale.corpus.pages]
             + provenance.pages * (not docs.is_complete),

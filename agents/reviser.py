@@ -1,7 +1,9 @@
 """Rewrites the sections whose docs have moved, and nothing that an author wrote."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ..models.faults import ModelFault
 from ..skill_files.drift import CurrentDocs, dropped_names, new_pages
@@ -39,6 +41,14 @@ class Revised:
     """What was written anew, for the examiner."""
 
 
+class Outdated(NamedTuple):
+    section: Section
+    passages: list[Passage]
+    """What has become of those that it cited."""
+    added: str
+    """The author's own paragraphs in it."""
+
+
 class Reviser:
     def __init__(
         self,
@@ -48,73 +58,60 @@ class Reviser:
         skill: Skill,
         provenance: Provenance,
     ) -> None:
-        self._crew, self._knowledge, self._docs, self._skill, self._provenance = (
-            crew,
-            knowledge,
-            docs,
-            skill,
-            provenance,
-        )
+        self._crew, self._knowledge, self._docs = crew, knowledge, docs
+        self._skill, self._provenance = skill, provenance
         self._text = "\n".join(skill.text(name) for name in skill.markdown_files)
         self._taken: list[Recipe] = []
 
     async def revise(self) -> Revised:
-        skill = self._skill
-        records = {
-            (record.file, record.heading, record.hash): record
-            for record in self._provenance.sections
-        }
-        by_place = {(record.file, record.heading): record for record in self._provenance.sections}
-        revised = Revised(skill, [])
-        outdated: list[tuple[Section, list[Passage], str]] = []
-        for section in sections(skill):
-            record = records.get((section.file, section.heading, section.hash)) or by_place.get(
-                (section.file, section.heading)
-            )
-            if record is None:
-                continue
-            now = [self._docs.successor(citation) for citation in record.passages]
-            passages = [passage for passage in now if passage]
-            if any(
-                not passage and self._docs.may_be_unread(citation)
-                for citation, passage in zip(record.passages, now, strict=True)
-            ):
-                revised.sourced.append(record)
-                continue
-            is_unchanged = [passage and passage.hash for passage in now] == [
-                citation.hash for citation in record.passages
-            ]
-            paragraphs = {paragraph_hash(text): text for _, text in section.paragraphs()}
-            added = "".join(
-                text for key, text in paragraphs.items() if key not in record.paragraphs
-            )
-            is_ours = set(record.paragraphs) <= set(paragraphs) and (
-                not section.is_kept or self._is_note(passages)
-            )
-            own_part = Section(
-                section.file,
-                section.heading,
-                section.level,
-                section.start,
-                section.text.replace(added, "") if added else section.text,
-                section.is_kept,
-            )
-            has_dropped = bool(dropped_names(own_part, self._docs, self._provenance))
-            holders = passages if is_unchanged else self._still_shown(own_part, passages)
-            if is_ours and (has_dropped or not holders):
-                outdated.append((section, passages, added))
-                continue
-            if not holders:
-                revised.notices.append(
-                    f"The docs behind {section.label} changed; it was edited by hand, so "
-                    "it is left to you."
-                )
-            revised.sourced.append(
-                record.model_copy(
-                    update={"passages": [cite(passage) for passage in holders or passages]}
-                )
-            )
+        records = self._provenance.sections
+        exact = {(record.file, record.heading, record.hash): record for record in records}
+        by_place = {(record.file, record.heading): record for record in records}
+        revised, outdated = Revised(self._skill, []), []
+        for section in sections(self._skill):
+            place = section.file, section.heading
+            record = exact.get((*place, section.hash)) or by_place.get(place)
+            if record and (found := self._if_outdated(section, record, revised)):
+                outdated.append(found)
+        citations = await self._replace(outdated, revised)
+        await self._correct(revised)
+        citations |= await self._cover(revised)
+        revised.sourced = sourced_sections(revised.skill, revised.sourced, citations)
+        revised.topics += [Topic(self._taken, title="What changed")] * bool(self._taken)
+        return revised
 
+    def _if_outdated(
+        self, section: Section, record: SourcedSection, revised: Revised
+    ) -> Outdated | None:
+        """A section that stays has its record carried over to `revised`."""
+        now = [(citation, self._docs.successor(citation)) for citation in record.passages]
+        if any(not passage and self._docs.may_be_unread(citation) for citation, passage in now):
+            revised.sourced.append(record)
+            return None
+        passages = [passage for _, passage in now if passage]
+        is_unchanged = [p.hash for p in passages] == [c.hash for c in record.passages]
+        paragraphs = {paragraph_hash(text): text for _, text in section.paragraphs()}
+        added = "".join(text for key, text in paragraphs.items() if key not in record.paragraphs)
+        is_ours = set(record.paragraphs) <= set(paragraphs) and (
+            not section.is_kept or self._is_note(passages)
+        )
+        own_part = replace(section, text=section.text.replace(added, ""))
+        holders = passages if is_unchanged else self._still_shown(own_part, passages)
+        if is_ours and (not holders or dropped_names(own_part, self._docs, self._provenance)):
+            return Outdated(section, passages, added)
+        if not holders:
+            revised.notices.append(
+                f"The docs behind {section.label} changed; it was edited by hand, so "
+                "it is left to you."
+            )
+        cited_now = [cite(passage) for passage in holders or passages]
+        revised.sourced.append(record.model_copy(update={"passages": cited_now}))
+        return None
+
+    async def _replace(
+        self, outdated: list[Outdated], revised: Revised
+    ) -> dict[str, Sequence[Passage]]:
+        skill = self._skill
         rewritten = await together(
             (self._rewrite(section, passages) for section, passages, _ in outdated), "Rewriting"
         )
@@ -126,25 +123,14 @@ class Reviser:
                 text = f"{'#' * section.level} {section.heading}\n\n{KEEP}\n{passages[0].text}\n"
                 citations[Section("", "", 0, 0, text, True).hash] = passages
             gap = section.text[len(section.text.rstrip("\n")) + 1 :]
-            splices.append(
-                Splice(
-                    section.file,
-                    section.start,
-                    section.end,
-                    f"{text}\n{added}" if text and added else added or (text and text + gap),
-                )
-            )
+            whole = f"{text}\n{added}" if text and added else added or (text and text + gap)
+            splices.append(Splice(section.file, section.start, section.end, whole))
             revised.changes.append(f"{'Rewrote' if text else 'Removed'} {section.label}")
-            # The author's paragraph is no part of what is recorded as ours.
-            revised.sourced += sourced_sections(
-                Skill({skill.main: b"", section.file: text.encode()}), [], citations
-            ) * bool(text and added)
+            if text and added:  # the author's paragraph is no part of what is recorded as ours
+                ours = Skill({skill.main: b"", section.file: text.encode()})
+                revised.sourced += sourced_sections(ours, [], citations)
         revised.skill = _without_empty_references(spliced(skill, splices), skill)
-        await self._correct(revised)
-        citations |= await self._cover(revised)
-        revised.sourced = sourced_sections(revised.skill, revised.sourced, citations)
-        revised.topics += [Topic(self._taken, title="What changed")] * bool(self._taken)
-        return revised
+        return citations
 
     def _is_note(self, passages: list[Passage]) -> bool:
         return bool(passages) and passages[0] in self._knowledge.notes

@@ -1,15 +1,16 @@
 """The loop that `new` and `improve` share: measure, let the critic edit, measure again."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ..evals.arms import Arm, Setup, Trial
-from ..evals.tasks import run_arms
+from ..evals.arms import Arm, Attempt, Setup, Trial
+from ..evals.tasks import items_of, run_arms
 from ..evals.verdict import compare
 from ..models.gateway import Gateway
 from ..skill_files.history import with_revision
-from ..skill_files.provenance import sourced_sections
+from ..skill_files.provenance import cited_sources, sourced_sections
 from ..skill_files.records import History, Rejection, Result, SourcedSection
 from ..skill_files.sections import sections
 from ..skill_files.skill import Skill
@@ -77,10 +78,27 @@ class Tuning:
         self._pending: list[Edit] = []
         self._failures: list[Failure] = []
         self._idle_rounds = 0
+        self._attempts: dict[str, dict[str, dict[int, Attempt]]] = defaultdict(dict)
         self._trial = self._baseline = Trial(Arm("", None, Suite(), self.setup))
 
     def _arm(self, label: str, skill: Skill | None, suite: Suite) -> Arm:
         return Arm(label, skill, suite, self.setup)
+
+    async def _trials(self, arms: Sequence[Arm], stage: str) -> list[Trial]:
+        """Runs only the samples that this run has no answer to for that very skill."""
+        known = [self._attempts[arm.skill.hash if arm.skill else ""] for arm in arms]
+        rest = []
+        for arm, attempts in zip(arms, known, strict=True):
+            missing = {item.id for key, item in items_of(arm).items() if key not in attempts}
+            rest.append(replace(arm, suite=arm.suite.only(missing)))
+        trials = []
+        for arm, attempts, new in zip(
+            arms, known, await run_arms(self.gateway, rest, stage), strict=True
+        ):
+            attempts |= {key: epochs for key, epochs in new.attempts.items() if new.answered(key)}
+            found = new.attempts | attempts
+            trials.append(Trial(arm, {key: found[key] for key in items_of(arm)}))
+        return trials
 
     async def ablation(self) -> None:
         """Measures the critic's edits, if it has made any, and then the skill as it stands."""
@@ -97,7 +115,7 @@ class Tuning:
             self._arm("baseline", None, tuning),
             self._arm(f"round {self.round}", self.skill, tuning),
         ]
-        self._baseline, self._trial = await run_arms(self.gateway, arms, "Measuring")
+        self._baseline, self._trial = await self._trials(arms, "Measuring")
         scores = {
             "tuning_accuracy": self._trial.accuracy(tuning),
             "trigger_accuracy": self._trial.trigger_accuracy(tuning),
@@ -156,7 +174,7 @@ class Tuning:
         edits, self._pending = self._pending, []
         self.measured += len(edits)
         dev, validation = self.splits.dev, self.splits.validation
-        # Clear losers drop out on `dev`, whose answers are then in the cache for the rest.
+        # Clear losers drop out on `dev`, before `validation` is paid for.
         effects = await self._effects(edits, dev, None)
         survivors = [edit for edit in edits if effects[id(edit)].is_good]
         effects |= await self._effects(survivors, dev, validation)
@@ -185,8 +203,8 @@ class Tuning:
             self._arm(f"round {self.round} {edit.kind}", applied(self.skill, [edit]), suite)
             for edit in edits
         ]
-        trials = await run_arms(
-            self.gateway, arms, f"Round {self.round}: {'validation' if validation else 'dev'}"
+        trials = await self._trials(
+            arms, f"Round {self.round}: {'validation' if validation else 'dev'}"
         )
         return {
             id(edit): weigh(edit, self._trial, trial, dev, validation)
@@ -199,7 +217,7 @@ class Tuning:
             self._arm(f"round {self.round} {label}", applied(self.skill, edits), tuning)
             for label, edits in (("best", winners[:1]), ("merged", winners))
         ]
-        best, merged = await run_arms(self.gateway, arms, f"Round {self.round}: together")
+        best, merged = await self._trials(arms, f"Round {self.round}: together")
         return gain(best, merged, tuning.cases) > -1 - EPSILON
 
     def _review(self, winners: list[Edit], effects: dict[int, Effect]) -> None:
@@ -260,12 +278,7 @@ class Tuning:
             [self._arm(label, skill, test) for label, skill in skills.items()],
             "Sealed test",
         )
-        result = compare(
-            trials[0],
-            trials[1],
-            suite,
-            {citation.source for record in self.sourced for citation in record.passages},
-        )
+        result = compare(trials[0], trials[1], suite, cited_sources(self.sourced))
         history = with_revision(
             self.history, self.skill, ["As found"], test_accuracy=trials[1].accuracy(test)
         )

@@ -73,7 +73,7 @@ async def write_skill(
     skill = Skill(
         {path: text.encode() for path, text in {"SKILL.md": main, **references}.items()}, name
     )
-    citations = cited(entries)
+    citations = cited([*entries, *setup, *tasks])
     quoted = {**warnings, **mcp, **{passage.text: passage for passage in knowledge.notes}}
     for section in sections(skill):
         if section.hash not in citations and (

@@ -1,5 +1,6 @@
 """The `skillforge` command. Commands import their work when run, so that --help is quick."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -57,6 +58,8 @@ def _root(
 
 
 def main() -> None:
+    # ADK, Inspect and the providers' SDKs load a million objects, which each full sweep visits.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

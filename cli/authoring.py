@@ -57,7 +57,7 @@ def new(
                 "--batch takes each skill's name and docs from its file.",
                 "Move the other options there.",
             )
-        from ..agents.library import new_batch
+        from ..agents.new_batch import new_batch
 
         with showing_progress():
             done = new_batch(

@@ -12,7 +12,7 @@ from .output import print_diff, print_json, print_table, say, short
 from .summaries import exit_with, save
 
 if TYPE_CHECKING:
-    from ..agents.library import Batch
+    from ..agents.batch_rows import Batch
     from ..skill_files.export import Exported
 
 Library = Annotated[Path, typer.Argument(help="A skill, or a library of them.")]

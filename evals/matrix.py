@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import PositiveInt, field_validator
+from pydantic import PositiveInt
 
 from ..models.choice import is_small
 from ..models.gateway import Gateway
 from ..models.spend import Spent
 from ..skill_files.history import at_revision
+from ..skill_files.provenance import cited_sources
 from ..skill_files.records import History, Provenance, Result
 from ..skill_files.skill import Skill, skill_folder
 from ..skill_files.suite import Case, Suite
@@ -18,7 +19,7 @@ from ..skill_files.suite_files import find_suite, load_suite
 from ..support.errors import BadInput
 from ..support.files import is_inside, read_text
 from ..support.settings import Settings
-from ..support.yaml_files import Strict, parse_model
+from ..support.yaml_files import OneOrMore, Strict, parse_model
 from .arms import Arm, Setup
 from .harnesses.choice import CHAT, check_harness
 from .harnesses.competitors import competitors_of
@@ -27,17 +28,12 @@ from .verdict import compare
 
 
 class Matrix(Strict):
-    skills: list[str] = []
-    models: list[str] = []
-    harnesses: list[str] = []
+    skills: OneOrMore = []
+    models: OneOrMore = []
+    harnesses: OneOrMore = []
     epochs: PositiveInt = 1
     grader: str | None = None
     suite: str | None = None
-
-    @field_validator("skills", "models", "harnesses", mode="before")
-    @classmethod
-    def _one_as_list(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
 
     @classmethod
     def load(cls, path: Path) -> "Matrix":
@@ -101,9 +97,7 @@ class Subject:
         competitors = tuple(
             other for other in competitors if not rival or other.name != rival[1].name
         )
-        cited = frozenset(
-            citation.source for record in provenance.sections for citation in record.passages
-        )
+        cited = cited_sources(provenance.sections)
         return cls(folder, skill, suite, unexposed, competitors, cited, rival)
 
     def arms(self, model: str, harness: str, epochs: int) -> tuple[Arm, Arm]:

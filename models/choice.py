@@ -21,6 +21,10 @@ class Roles:
     solver: str
     grader: str
 
+    @property
+    def stored(self) -> dict[str, str]:
+        return {role: stored_name(name) for role, name in asdict(self).items()}
+
     def __str__(self) -> str:
         names = asdict(self)
         if len(set(names.values())) == 1:

@@ -10,7 +10,7 @@ from ..support.files import digest
 from ..support.settings import Settings
 from .records import History, Revision, now
 from .skill import Skill, skill_folder
-from .workspace import open_workspace
+from .workspace import Workspace, open_workspace
 
 
 def _hashes(skill: Skill) -> dict[str, str]:
@@ -39,6 +39,12 @@ def with_revision(
         key: skill.files[name].decode() for name, key in _hashes(skill).items()
     }
     return history.model_copy(update={"revisions": revisions, "texts": texts})
+
+
+def as_found(workspace: Workspace) -> History:
+    """Its history, with a revision for what was changed outside skillforge."""
+    reason = "Edited by hand" if workspace.history.revisions else "As found"
+    return with_revision(workspace.history, workspace.skill, [reason])
 
 
 def at_revision(skill: Skill, history: History, number: int) -> Skill:
@@ -75,7 +81,7 @@ def revert(skill: str | Path, revision: int, settings: Settings | None = None) -
     """Restores a revision as a new one. Edits made since the last are saved as a revision first."""
     with open_workspace(skill, settings or Settings.load(), "revert") as workspace:
         restored = at_revision(workspace.skill, workspace.history, revision)
-        record = with_revision(workspace.history, workspace.skill, ["Edited by hand"])
+        record = as_found(workspace)
         scores = record.revisions[revision - 1].model_dump(
             include={"tuning_accuracy", "trigger_accuracy", "test_accuracy"}
         )

@@ -79,6 +79,10 @@ def cite(passage: Passage) -> Citation:
     return Citation(id=passage.id, hash=passage.hash, source=passage.source)
 
 
+def cited_sources(sourced: Iterable[SourcedSection]) -> frozenset[str]:
+    return frozenset(citation.source for record in sourced for citation in record.passages)
+
+
 def paragraph_hash(text: str) -> str:
     return digest(" ".join(text.split()))[:8]
 

@@ -5,10 +5,10 @@ import difflib
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from .errors import BadInput
 
@@ -23,6 +23,7 @@ _USUAL_SLIPS = {
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 Place = Sequence[str | int]
+OneOrMore = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class Strict(BaseModel):

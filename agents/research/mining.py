@@ -78,7 +78,7 @@ def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) 
             return
         else:
             lead = lead_in(before)
-            code = shortened(tidied(block), longest)
+            code = _completed(shortened(tidied(block), longest), vocabulary)
             is_outcome = (
                 bool(before) and OUTCOME.search(sentences(before[-1])[-1]) and not block.typed
             )
@@ -94,6 +94,15 @@ def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) 
                     lead = lead or ("" if before[4:] else _summary_of(code, passage))
                     yield Found(lead, code, names, None, True, _follow_up(passage, place))
             before = []
+
+
+def _completed(code: Code, vocabulary: Vocabulary) -> Code:
+    """A command that ends in an ellipsis gets the operands that the docs usually give it."""
+    if code.language != "bash" or "\n" in code.text or not code.text.endswith(" ..."):
+        return code
+    command = "".join(vocabulary.in_code(code)[:1])
+    operands = vocabulary.plain_use(command).removeprefix(command)
+    return Code(code.text.removesuffix(" ...") + operands, "bash") if operands else code
 
 
 def _follow_up(passage: Passage, place: int) -> str:

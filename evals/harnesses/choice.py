@@ -1,7 +1,9 @@
 """The harnesses by name, and what each can do."""
 
+from ...skill_files.standing import DEFAULT_HARNESS
 from ...skill_files.suite import Case
 from ...support.errors import BadInput
+from ...support.settings import Settings
 from ...support.yaml_files import suggest
 
 CHAT = ("agent", "inline")
@@ -17,6 +19,10 @@ def check_harness(name: str) -> str:
             suggest(name, HARNESSES) or f"Choose from {', '.join(HARNESSES)}.",
         )
     return name
+
+
+def harness_of(settings: Settings) -> str:
+    return check_harness(settings.harness or DEFAULT_HARNESS)
 
 
 def can_run(harness: str, case: Case) -> bool:

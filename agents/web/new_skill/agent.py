@@ -8,8 +8,8 @@ Send it a product's name, or YAML with `name` and `docs`.
 import asyncio
 
 from google.adk.agents.context import Context
-from skillforge.agents.library import BatchEntry
 from skillforge.agents.new import NewRun
+from skillforge.agents.new_batch import BatchEntry
 from skillforge.agents.order import Order
 from skillforge.agents.workflow import skill_workflow
 from skillforge.models.gateway import Gateway
