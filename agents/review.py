@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ..models.gateway import Gateway
 from ..skill_files.lint import LintReport
-from ..skill_files.lint_rules import Problem, line_at
+from ..skill_files.lint_rules import line_at
 from ..skill_files.sections import file_sections
 from ..skill_files.skill import Skill
 from ..support import progress
@@ -74,25 +74,9 @@ async def _review_file(crew: Crew, report: LintReport, skill: Skill, name: str) 
     for piece in filter(None, pieces):
         reply = await crew.typed("review", Remarks, 1200, text=redact(piece), rules=rules)
         if reply is None:
-            report.add(
-                name,
-                [
-                    Problem(
-                        "review-failed",
-                        "warning",
-                        1,
-                        "The model gave no usable review of this file.",
-                    )
-                ],
-            )
-        for quote, remark in (
-            {remark.quote.strip(): remark for remark in reply.findings}.items() if reply else ()
-        ):
+            report.warn(name, "review-failed", "The model gave no usable review of this file.")
+            continue
+        for quote, remark in {remark.quote.strip(): remark for remark in reply.findings}.items():
             if len(quote) > 5 and quote in text:  # a finding that quotes nothing real is dropped
-                message = (
-                    f'"{" ".join(quote.split())[:160]}": {" ".join(remark.reason.split())[:240]}'
-                )
-                report.add(
-                    name,
-                    [Problem(remark.kind, "warning", line_at(text, text.index(quote)), message)],
-                )
+                said, why = " ".join(quote.split())[:160], " ".join(remark.reason.split())[:240]
+                report.warn(name, remark.kind, f'"{said}": {why}', line_at(text, text.index(quote)))

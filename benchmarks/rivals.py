@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import skillforge
@@ -129,6 +130,7 @@ def by_improve(start: Path, suite: Path) -> tuple[Path, Spent]:
     shutil.copy(suite, folder)
     with recorded_replies() as replies:
         skillforge.improve(folder, docs=[docs], settings=SETTINGS)
+    show("improve's calls", str(dict(Counter(name for name, _ in replies.values()))))
     return folder, Spent(len(replies), sum(reply.tokens for _, reply in replies.values()))
 
 

@@ -58,9 +58,8 @@ def export(
         source = workspace.skill
         files = {**source.files, **(workspace.files if with_internal else {})}
         files.pop(Exports.FILE, None)
-        files["SKILL.md"] = files.pop(source.main).removeprefix(
-            codecs.BOM_UTF8
-        )  # installers choke on it
+        # Installers choke on a byte order mark.
+        files["SKILL.md"] = files.pop(source.main).removeprefix(codecs.BOM_UTF8)
         product = products(settings).get(
             workspace.provenance.product or product_of_skill(source.name, settings) or "", Product()
         )
@@ -260,9 +259,8 @@ def _zipped(files: Mapping[str, bytes], name: str, source: Path) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for file in sorted(files):
-            member = zipfile.ZipInfo(
-                f"{name}/{file}"
-            )  # with a fixed date, so that equal skills give equal bytes
+            # It has a fixed date, so equal skills give equal bytes.
+            member = zipfile.ZipInfo(f"{name}/{file}")
             member.external_attr = (0o100755 if _is_executable(source, file) else 0o100644) << 16
             archive.writestr(member, files[file], zipfile.ZIP_DEFLATED)
     return buffer.getvalue()

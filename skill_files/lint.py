@@ -2,13 +2,11 @@
 
 import contextlib
 import itertools
-import os
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..sources.search import overlap, words
@@ -17,9 +15,9 @@ from ..support.files import write_file
 from ..support.settings import Settings
 from ..support.yaml_files import line_of
 from .frontmatter import frontmatter_problems, repaired
-from .links import as_file, links, possible_files
+from .lint_links import broken_links, unlinked, web_links_of
 from .lint_rules import Problem, Severity, leaks_its_answer, line_at, secret_problems, text_problems
-from .skill import Skill, find_skills, is_internal, leads_to_public_file, restyled, walk_files
+from .skill import Skill, find_skills, leads_to_public_file, restyled, walk_files
 from .suite_files import find_suite, load_suite
 
 if TYPE_CHECKING:
@@ -49,6 +47,9 @@ class LintReport:
     def add(self, file: str, problems: Iterable[Problem]) -> None:
         self.findings += [Finding(p.rule, p.severity, file, p.line, p.message) for p in problems]
 
+    def warn(self, file: str, rule: str, message: str, line: int = 1) -> None:
+        self.findings.append(Finding(rule, "warning", file, line, message))
+
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
@@ -76,7 +77,7 @@ def lint(
         with contextlib.suppress(BadInput):  # reported already
             if skill:
                 descriptions.append((report, skill.main, _claims(skill.description)))
-                for name, url, line in _web_links(skill) if links else ():
+                for name, url, line in web_links_of(skill) if links else ():
                     web_links[url].append((report, name, line))
     _report_collisions(descriptions)
     if web_links:
@@ -104,18 +105,8 @@ def lint_skill(
     with contextlib.suppress(BadInput):
         report.name = skill.name
     if (count := text.count("\n")) > MAX_LINES:
-        report.add(
-            skill.main,
-            [
-                Problem(
-                    "length",
-                    "warning",
-                    MAX_LINES + 1,
-                    f"It has {count} lines; keep it to {MAX_LINES} by moving detail to "
-                    "references/.",
-                )
-            ],
-        )
+        message = f"It has {count} lines; keep it to {MAX_LINES} by moving detail to references/."
+        report.warn(skill.main, "length", message, MAX_LINES + 1)
     texts = {
         name: data.decode(errors="replace")
         for name, data in skill.files.items()
@@ -131,82 +122,18 @@ def lint_skill(
             report.add(name, [Problem("unreadable", "error", 1, str(error))])
             continue
         report.add(name, text_problems(markdown))
-        report.add(name, _broken_links(folder, name, markdown))
+        report.add(name, broken_links(folder, name, markdown))
         if vocabulary:
             report.add(name, _unsourced(markdown, vocabulary))
-    for name in _unlinked(skill, texts):
-        report.add(
-            name,
-            [
-                Problem(
-                    "unlinked-reference",
-                    "warning",
-                    1,
-                    "No other file of the skill names this one, so no agent will open it.",
-                )
-            ],
-        )
+    for name in unlinked(skill, texts):
+        message = "No other file of the skill names this one, so no agent will open it."
+        report.warn(name, "unlinked-reference", message)
     for name, path in walk_files(folder):
         if name not in skill.files and not leads_to_public_file(path, folder):
-            report.add(
-                name,
-                [
-                    Problem(
-                        "symlink",
-                        "warning",
-                        1,
-                        "This link is not to a public file of the skill, and is left out "
-                        "of exports.",
-                    )
-                ],
-            )
+            message = "This link is not to a public file of the skill, and is left out of exports."
+            report.warn(name, "symlink", message)
     _lint_suite(folder, report)
     return report, skill
-
-
-def _broken_links(folder: Path, name: str, markdown: str) -> Iterator[Problem]:
-    def fault(target: str) -> str:
-        # Agents resolve a path against the skill's folder, and readers against the file's.
-        places = [
-            posixpath.normpath(posixpath.join(base, target))
-            for base in (posixpath.dirname(name), "")
-        ]
-        existing = [place for place in places if os.path.exists(folder / place)]  # noqa: PTH110
-        if not existing or target.startswith("/"):
-            return "does not exist"
-        inside = [place for place in existing if place != "." and not place.startswith("..")]
-        return (
-            "is internal, and is not exported" if inside and all(map(is_internal, inside)) else ""
-        )
-
-    if any(map(fault, possible_files(markdown))):
-        for target, line in links(markdown):
-            if (path := as_file(target)) and (why := fault(path)):
-                yield Problem("broken-link", "error", line, f"The link's target '{target}' {why}.")
-
-
-def _unlinked(skill: Skill, texts: dict[str, str]) -> list[str]:
-    references = [
-        name
-        for name in skill.markdown_files[1:]
-        if name.lower().startswith(("references/", "reference/"))
-    ]
-
-    def is_named(name: str) -> bool:
-        path = PurePosixPath(name)
-        spellings = [
-            path.name,
-            path.name.replace(" ", "%20"),
-            *[f"{path.parent.name}/"] * (len(path.parts) > 2),
-        ]
-        return any(
-            spelling in text
-            for other, text in texts.items()
-            if other != name
-            for spelling in spellings
-        )
-
-    return [name for name in references if not is_named(name)]
 
 
 def _unsourced(markdown: str, vocabulary: "Vocabulary") -> Iterator[Problem]:
@@ -247,17 +174,8 @@ def _lint_suite(folder: Path, report: LintReport) -> None:
             message = (
                 f"The prompt of '{case.name}' holds its own answer, so it passes without the skill."
             )
-            report.add(
-                name,
-                [
-                    Problem(
-                        "leaked-answer",
-                        "warning",
-                        line_of(text, ["cases", position, "prompt"]),
-                        message,
-                    )
-                ],
-            )
+            line = line_of(text, ["cases", position, "prompt"])
+            report.warn(name, "leaked-answer", message, line)
 
 
 def _claims(description: str) -> set[str]:
@@ -287,22 +205,7 @@ def _report_collisions(descriptions: list[tuple[LintReport, str, set[str]]]) -> 
                 f"The description shares {shared:.0%} of its words with that of {other_name}; "
                 "say what sets them apart."
             )
-            report.add(main, [Problem("description-collision", "warning", 1, message)])
-
-
-def _web_links(skill: Skill) -> Iterator[tuple[str, str, int]]:
-    from .identifiers import prose_of, urls_in
-
-    for name in skill.markdown_files:
-        text = skill.text(name)
-        found = {
-            target: line
-            for target, line in links(text)
-            if target.startswith(("http://", "https://"))
-        }
-        bare = urls_in(re.sub(r"`[^`\n]+`|\]\([^)]*\)", "", prose_of(text)))
-        for url, line in ({url: line_at(text, text.find(url)) for url in bare} | found).items():
-            yield name, url, line
+            report.warn(main, "description-collision", message)
 
 
 def _report_dead_links(

@@ -181,6 +181,20 @@ def test_a_flawed_proposal_is_never_adopted(improve, model, flaw):
     assert (folder / "SKILL.md").read_text() == before
 
 
+def test_a_small_critic_may_quote_the_docs_where_a_case_does_too(improve, docs, monkeypatch):
+    monkeypatch.setenv("SKILLFORGE_MODEL_SIZE", "small")
+    said = "The courier comes at dusk and hands each parcel over before the shop opens."
+    command = acme.command("widget", "ship")
+    edit(docs / "widgets.md", f"{command}\n```\n", f"{command}\n```\n\n{said}\n")
+    folder = without(prepared(), ("widget", "ship"))
+    suite = yaml.safe_load((folder / "EVAL.yaml").read_text())
+    for case in suite["cases"]:
+        case["prompt"] += f" {said}" * case["name"].startswith("widget_ship")
+    acme.write_suite(folder, cases=suite["cases"], triggers=suite["triggers"])
+    improve(folder)
+    assert any(said in path.read_text() for path in folder.rglob("*.md"))
+
+
 def test_cases_are_added_after_the_authors_and_a_bad_one_is_reported(improve):
     folder = acme.write_skill(Path("acme"), acme.NOUNS)
     bad = acme.case("widget", "ship") | {

@@ -137,10 +137,12 @@ def diagnose(
     return failures
 
 
-def copies_a_case(text: str, cases: list[Case], skill: Skill, vocabulary: Vocabulary) -> str:
+def copies_a_case(
+    text: str, cited: str, cases: list[Case], skill: Skill, vocabulary: Vocabulary
+) -> str:
     """A value or a run of words that the text takes from a case and not from the docs."""
     before = "\n".join(skill.text(name) for name in skill.markdown_files)
-    spoken = " ".join(re.findall(r"\w+", text.lower()))
+    spoken, quoted = (" ".join(re.findall(r"\w+", said.lower())) for said in (text, cited))
     tokens = set(re.findall(r"\w[\w.-]*\w", text))
     for case in cases:
         expected = f"{case.answer or ''} {' '.join(map(str, case.expectations))}".replace("\\", "")
@@ -156,6 +158,6 @@ def copies_a_case(text: str, cases: list[Case], skill: Skill, vocabulary: Vocabu
                 return value
         asked = re.findall(r"\w+", case.prompt.lower())
         for start in range(len(asked) - 9):
-            if (run := " ".join(asked[start : start + 10])) in spoken:
+            if (run := " ".join(asked[start : start + 10])) in spoken and run not in quoted:
                 return run
     return ""

@@ -138,4 +138,6 @@ def _is_allowed(edit: Edit, review: Review) -> bool:
         return False
     written = "\n".join([edit.description, *(splice.text for splice in edit.splices)])
     seen = [failure.case for failure in review.failures if failure.case]
-    return edit.is_trim or not copies_a_case(written, seen, skill, review.knowledge.vocabulary)
+    cited = "\n".join({p.text for passages in edit.citations.values() for p in passages})
+    vocabulary = review.knowledge.vocabulary
+    return edit.is_trim or not copies_a_case(written, cited, seen, skill, vocabulary)

@@ -260,9 +260,8 @@ def known_anyway(
                     targets=frozenset(case.name for case in exercising),
                 )
             )
-    return sorted(
-        edits, key=lambda edit: edit.splices[0].file == skill.main
-    )  # a reference is cheaper to measure
+    # A reference is cheaper to measure.
+    return sorted(edits, key=lambda edit: edit.splices[0].file == skill.main)
 
 
 def overflow(skill: Skill, cases: Sequence[Case], knowledge: Knowledge) -> list[Edit]:
