@@ -35,7 +35,7 @@ def explanation(recipe: Recipe, shown: str, knowledge: Knowledge) -> str:
     lead = [_alone(sentence, knowledge.title) for sentence in sentences(recipe.lead)]
     opening = _opening(recipe) if recipe.is_first and not recipe.is_api else ""
     around = [_alone(text, knowledge.title) for text in (opening, recipe.follow_up)]
-    opening, follow_up = (text * _keeps_to(text, shown) for text in around)
+    opening, follow_up = (text * _keeps_to(text, shown, knowledge) for text in around)
     known, room, kept = set(words(f"{shown} {_EMPTY_WORDS}")), MOST_CHARS, []
     for sentence in [*reversed(lead), opening, follow_up]:
         new = set(words(sentence)) - known
@@ -57,9 +57,11 @@ def _opening(recipe: Recipe) -> str:
     return sentence if sentence.endswith(".") else ""
 
 
-def _keeps_to(sentence: str, shown: str) -> bool:
-    """Whether it brings in no flag of its own."""
-    return all(flag in shown for flag in FLAG.findall(sentence))
+def _keeps_to(sentence: str, shown: str, knowledge: Knowledge) -> bool:
+    """Whether it brings in no flag of its own, and is not about another command."""
+    commands = [name for name in knowledge.vocabulary.identifiers(sentence) if " " in name]
+    is_about_it = not commands or any(command in shown for command in commands)
+    return is_about_it and all(flag in shown for flag in FLAG.findall(sentence))
 
 
 def _alone(sentence: str, title: str) -> str:

@@ -64,7 +64,7 @@ async def _assembled(
     others = neighbours or await rivals(crew, knowledge, kind)
     rows = itertools.zip_longest(*(topic.recipes for topic in topics))
     goals = [
-        goal[0].lower() + goal[1:]
+        goal[0].lower() + goal[1:].replace(" your ", " my ")
         for goal in dict.fromkeys(recipe.goal for row in rows for recipe in row if recipe)
         if goal and "`" not in goal and not knowledge.is_named_in(goal)
     ]

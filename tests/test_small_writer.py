@@ -80,12 +80,29 @@ def test_a_reference_keeps_to_one_interface(by_a_small_model, docs):
             "Create a spare widget",
         ),
         (
+            "## Fitting\n\nTo fit a newer spring to a widget, run:\n\n"
+            "```bash\nacme widget fit spring>=2\n```",
+            "fit spring>=2",
+        ),
+        (
+            "## Stacking\n\nBy default, `acme widget paint` covers every visible surface twice.\n\n"
+            "To stack a widget on others, run:\n\n```bash\nacme widget stack demo\n```",
+            "every visible surface",
+        ),
+        (
             "## Drying\n\nA widget dries with hot air by default. This one does not:\n\n"
             "```bash\nacme widget dry demo --hot_air=false\n```",
             "Dry a widget with hot air",
         ),
     ],
-    ids=["no operands", "a bad example", "an aside", "an inverted switch"],
+    ids=[
+        "no operands",
+        "a bad example",
+        "an aside",
+        "a redirection",
+        "another command",
+        "an inverted switch",
+    ],
 )
 def test_an_entry_that_would_mislead_is_not_written(
     by_a_small_model, model, docs, section, misleading

@@ -12,6 +12,8 @@ LINE_CHARS = 100
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _RESULT_TABLE = re.compile(r"(?s)/\*[-+].*?\*/|(?m:^[ \t]*/?\+[-+]+\+[ \t]*$.*)")
 _QUOTED_QUERY = re.compile(r"(?<=\s)'SELECT\s(?:(?!--)[^'#])*'")
+# Unquoted, a shell would write to a file named after the version.
+_BARE_BOUND = re.compile(r"(?<= )[A-Za-z][\w.-]*>=\d[\w.]*(?!\S)")
 # A small solver takes a quoted `my_schema.my_table` for a prefix, and appends the user's names.
 _NEEDLESS_QUOTES = re.compile(r"(?<!\S)`(my\w+\.\w+)`")
 
@@ -26,6 +28,7 @@ def tidied(block: Code) -> Code:
     text = re.sub(r"\A(?:#|--) (?!Note|///).*\n(?=.*\n?\Z)", "", text)  # the heading will say it
     if block.language == "bash":
         text = _QUOTED_QUERY.sub(lambda query: re.sub(r"\s*\n\s*", " ", query[0]), text)
+        text = text if re.search(r"[\"'(]", text) else _BARE_BOUND.sub(r"'\g<0>'", text)
     if block.language == "bash" and len(joined := re.sub(r"\s*\\\n\s*", " ", text)) <= 200:
         text = joined
     text = re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)[ \t]+$", "", text)).strip()

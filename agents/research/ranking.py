@@ -14,6 +14,7 @@ from ...sources.search import Index, words
 from ...sources.weights import page_weights
 from .api import signature_of
 from .recipes import Recipe
+from .wording import OUTCOME
 
 _EXPLAINS_PLACEHOLDERS = re.compile(r"Replace the following|Where:")
 _SYNOPSIS = re.compile(r"\[ ?,|\[ ?[A-Z-]|\{ ?\w+ \||(?<!\S)\.\.\.(?!\S)|…|\bFLAGS\b")
@@ -194,7 +195,8 @@ class Ranking:
 
 def is_plain(recipe: Recipe) -> bool:
     """Whether it has an example that could be run much as it stands."""
-    return bool(recipe.example and any(recipe.features)) and _clarity(recipe) > 0.6
+    may_fail = OUTCOME.search(f"{recipe.lead} {recipe.follow_up}")
+    return bool(recipe.example and any(recipe.features) and not may_fail and _clarity(recipe) > 0.6)
 
 
 def _clarity(recipe: Recipe) -> float:
@@ -206,7 +208,7 @@ def _clarity(recipe: Recipe) -> float:
     has_another = len(recipe.passage.code) > 1
     return math.prod(
         [
-            0.55 if _SYNOPSIS.search(text) else 1,
+            0.55 if _SYNOPSIS.search(text) and recipe.language != "python" else 1,
             0 if re.search(r"\[(?:FLAGS|OPTIONS)\]", text) else 1,
             (0.5 if has_another else 0.8) if is_template else 1,
             0.88 ** min(_extras(recipe), 5),

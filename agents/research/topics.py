@@ -1,6 +1,8 @@
 """Groups recipes into topics, each small enough to be one reference file."""
 
+import itertools
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,12 +18,17 @@ from .recipes import Recipe
 Ranked = Sequence[tuple[Recipe, float]]
 RELATED, SAME = 0.3, 0.6
 """How alike two parts must be to share a file: if one would be dropped, and in any case."""
-BELONGS = 0.5
+BELONGS = 0.7
 """How like a topic a recipe from elsewhere must be, to fill its spare room."""
+FEW = 4
+"""So few topics, as a minor interface gets, take whatever they have room for."""
 MOST_OF_A_PAGE = 1.5
 """In rooms. A page with more is split; one with less loses its lesser recipes."""
 SLIGHT = 0.05
 """Of the best topic's value: one with less is not worth its line in SKILL.md."""
+EARLY = 0.6
+"""Of a page's examples. Docs go from the usual case to the rare ones."""
+_FRONT_PAGE = re.compile(r"(?i)(?:index|readme)\.\w+")
 LEAST_SHARE = 0.07
 """Of the recipes, for an interface to have topics of its own."""
 
@@ -81,36 +88,38 @@ def group(ranked: Ranked, count: int, room: int) -> list[Topic]:
     topics = [
         replace(topic, interface=name if counts[name] < 0.75 * count else "")
         for name, part in parts.items()
-        for topic in _by_meaning(part, counts[name], room, by_command=True)
+        for topic in _by_meaning(part, counts[name], room, by_command=bool(part[0][0].command))
     ]
     return sorted(topics, key=lambda topic: -topic.value)
 
 
 def round_off(topics: Sequence[Topic], ranked: Ranked, room: int) -> None:
-    """Gives each topic its pages' first examples, and then their other sections, if it has room.
+    """Gives each topic its pages' first examples and, if it has room, their other early sections.
 
     The ranking rewards what is new, and the basic form of a thing is part of every other.
     """
+
+    def section(recipe: Recipe) -> tuple[str, ...]:
+        return recipe.page.address, *recipe.passage.heading[:2]
+
     chosen = {id(recipe) for topic in topics for recipe in topic.recipes}
-    shown = {recipe.passage.id for topic in topics for recipe in topic.recipes}
+    shown = {section(recipe) for topic in topics for recipe in topic.recipes}
     holdings = Counter((r.page.address, n) for n, t in enumerate(topics) for r in t.recipes)
     home = {page: topics[n] for (page, n), held in reversed(holdings.most_common()) if held > 1}
-    spare = [
-        recipe
-        for recipe, _ in ranked
-        if id(recipe) not in chosen and recipe.page.address in home and is_plain(recipe)
-    ]
-    for recipe in sorted(spare, key=lambda recipe: (not recipe.is_first, recipe.position)):
-        topic = home[recipe.page.address]
-        if all(
-            (r.language, r.interface) != (recipe.language, recipe.interface) for r in topic.recipes
-        ):
+    examples = Counter(recipe.page.address for recipe, _ in ranked if recipe.example)
+    for recipe in sorted((recipe for recipe, _ in ranked), key=lambda recipe: recipe.position):
+        page, kind = recipe.page.address, (recipe.language, recipe.interface)
+        topic = home.get(page)
+        is_early = recipe.position <= EARLY * examples[page]
+        if not topic or not is_early or id(recipe) in chosen or not is_plain(recipe):
+            continue
+        if kind not in {(other.language, other.interface) for other in topic.recipes}:
             continue
         if recipe.position == 0:
             topic.recipes.insert(1, recipe)
-        elif recipe.passage.id not in shown and topic.size + recipe.size <= room:
+        elif section(recipe) not in shown and topic.size + recipe.size <= room:
             topic.recipes.append(recipe)
-        shown.add(recipe.passage.id)
+        shown.add(section(recipe))
 
 
 def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
@@ -126,11 +135,16 @@ def _interfaces(recipes: Sequence[Recipe]) -> list[str]:
 def _by_meaning(ranked: Ranked, count: int, room: int, by_command: bool) -> list[Topic]:
     """The docs' pages, with those on one subject joined. Minor ones are dropped, not lumped.
 
-    `by_command` is for docs whose pages are about features, and run many commands each.
+    `by_command` is for a program beside other interfaces: there, pages are about features and run
+    many commands each, and a command that would hardly be shown is worth a poor fit.
     """
     recipes = [recipe for recipe, _ in ranked]
     vectors = meanings(recipes, by_command) * np.array([[value] for _, value in ranked])
-    parts = _joined(_parts(recipes, room, by_command), ranked, vectors, count, room)
+    parts = _parts(recipes, room, by_command)
+    if not by_command:  # a slight page would only blur the subject of the one that it joined
+        values = [sum(ranked[place][1] for place in part) for part in parts]
+        parts = list(itertools.compress(parts, np.array(values) >= SLIGHT * max(values)))
+    parts = _joined(parts, ranked, vectors, count, room)
     centres = unit(np.array([vectors[part].sum(axis=0) for part in parts]))
     home = {place: number for number, part in enumerate(parts) for place in part}
     topics = [Topic([]) for _ in parts]
@@ -140,9 +154,8 @@ def _by_meaning(ranked: Ranked, count: int, room: int, by_command: bool) -> list
         likeness = centres @ vectors[place] / value
         has_room = [not topic.recipes or topic.size + recipe.size <= room for topic in topics]
         number = home.get(place, int((likeness - 2 * np.logical_not(has_room)).argmax()))
-        # Within one interface, the best tasks and the rare commands are worth a poorer fit.
-        is_scarce = " " in recipe.command and shown[recipe.command] < 2
-        least = BELONGS * (place / len(ranked) * (not is_scarce) if by_command else 1)
+        is_scarce = by_command and " " in recipe.command and shown[recipe.command] < 2
+        least = 0 if is_scarce or count <= FEW else BELONGS
         if has_room[number] and (place in home or likeness[number] >= least):
             topics[number].recipes.append(recipe)
             topics[number].value += value
@@ -154,7 +167,8 @@ def _by_meaning(ranked: Ranked, count: int, room: int, by_command: bool) -> list
 def _parts(recipes: Sequence[Recipe], room: int, by_command: bool) -> list[list[int]]:
     """The recipes' places, by page. A long page is cut into runs of its main sections.
 
-    A section that is too long by itself, such as a class, falls into its passages.
+    A section that is too long by itself, such as a class, falls into its passages. The
+    front page touches on everything, so each of its sections stands alone.
     """
 
     def size(places: Sequence[int]) -> int:
@@ -174,6 +188,8 @@ def _parts(recipes: Sequence[Recipe], room: int, by_command: bool) -> list[list[
         for section in by(lambda recipe: recipe.passage.heading[:2], in_order):
             if size(section) > most:
                 parts += by(lambda recipe: recipe.passage.id, section)
+            elif _FRONT_PAGE.fullmatch(recipes[section[0]].page.address):
+                parts.append(section)
             else:
                 runs[int((before + size(section) / 2) / share)] += section
                 before += size(section)
