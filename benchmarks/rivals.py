@@ -5,6 +5,7 @@ extra. Each skill stays in OUT_FOLDER/WAY/uv, and is scored on tasks that no way
 """
 
 import asyncio
+import contextlib
 import re
 import shutil
 import subprocess
@@ -100,7 +101,6 @@ def by_gepa(start: Skill, splits: Splits) -> tuple[Path, Spent]:
     def reflect(prompt: str) -> str:
         text, tokens = complete(prompt)
         reflections.append(tokens)
-        print(f"GEPA: reflection {len(reflections)}", file=sys.stderr, flush=True)
         return text
 
     def measure(body: str, example: Case) -> tuple[float, dict[str, str]]:
@@ -108,7 +108,7 @@ def by_gepa(start: Skill, splits: Splits) -> tuple[Path, Spent]:
         told = {"Task": example.prompt, "Answer": attempt.text, "Right answer": example.answer}
         return attempt.score, told
 
-    with recorded_replies() as replies:
+    with recorded_replies() as replies, contextlib.redirect_stdout(sys.stderr):
         result = gepa.optimize_anything(
             start.body,
             evaluator=measure,
