@@ -130,14 +130,15 @@ def _check_is_fit(workspace: Workspace, force: bool, settings: Settings) -> None
             f"error(s); {first.file}:{first.line}: {first.message}",
             f"Run `skillforge lint {folder}`.",
         )
-    if not force and (
-        problem := standing(
-            folder, workspace.skill, workspace.provenance, workspace.verdicts, settings
-        ).problem
-    ):
+    if force:
+        return
+    found = standing(folder, workspace.skill, workspace.provenance, workspace.verdicts, settings)
+    if found.problem:
+        # Measuring a skill that failed again would only replay its answers.
+        command = "improve" if found.result and found.result.verdict == "fail" else "eval"
         raise Refused(
-            f"{folder.name} has not passed: {problem}.",
-            f"Run `skillforge eval {folder}`, or export with --force.",
+            f"{folder.name} has not passed: {found.problem}.",
+            f"Run `skillforge {command} {folder}`, or export with --force.",
         )
 
 

@@ -162,3 +162,9 @@ def test_the_skills_installer_lists_and_installs_it(cli, passed, repository, mon
         next(Path("project").glob(".*/skills/acme/SKILL.md")).read_bytes()
         == (passed / "SKILL.md").read_bytes()
     )
+
+
+def test_a_skill_that_failed_is_sent_to_improve(cli, model, skill):
+    model.brain.answer = lambda known, task: None
+    cli("eval", skill, status=1)
+    assert "skillforge improve" in cli("export", skill, "--to", "out", status=1).err
