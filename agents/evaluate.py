@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from ..evals import matrix as grid
-from ..evals.harnesses.choice import check_harness
+from ..evals.harnesses.choice import check_harness, harness_of
 from ..evals.matrix import Matrix, Subject
 from ..models.choice import choose_roles
 from ..models.spend import Spent
 from ..skill_files.records import Provenance, Result, Verdicts
 from ..skill_files.skill import find_skills
-from ..skill_files.standing import DEFAULT_HARNESS, recorded_models
+from ..skill_files.standing import recorded_models
 from ..skill_files.workspace import open_workspace
 from ..support import progress
 from ..support.errors import BadInput, SkillforgeError
@@ -51,9 +51,7 @@ def evaluate(
     models, suite = list(dict.fromkeys(models or file.models)), suite or file.suite
     harnesses = [
         check_harness(name)
-        for name in dict.fromkeys(
-            harnesses or file.harnesses or [settings.harness or DEFAULT_HARNESS]
-        )
+        for name in dict.fromkeys(harnesses or file.harnesses or [harness_of(settings)])
     ]
     names = list(
         dict.fromkeys(

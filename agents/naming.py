@@ -33,12 +33,12 @@ def names_of(topics: Sequence[Topic], knowledge: Knowledge, taken: Sequence[str]
     """`taken` holds the paths that are in use."""
     per_page = Counter(recipe.page.address for topic in topics for recipe in topic.recipes)
     paths, names = set(taken), []
-    by_pages = Counter(_title(topic, per_page, knowledge) for topic in topics)
-    for topic in topics:
+    by_pages = [_title(topic, per_page, knowledge) for topic in topics]
+    for topic, from_pages in zip(topics, by_pages, strict=True):
         title = " ".join(re.sub(r"[\[\]]", "", topic.title).split()).rstrip(".")
         if not title or objections(title, knowledge.vocabulary):
-            title = _title(topic, per_page, knowledge)
-            if by_pages[title] > 1 and (parts := _title(topic, None, knowledge)) != title:
+            title = from_pages
+            if by_pages.count(title) > 1 and (parts := _title(topic, None, knowledge)) != title:
                 title += f": {parts}"
         if topic.interface and not title.startswith(topic.interface):
             title = f"{topic.interface}: {title}"

@@ -58,7 +58,7 @@ def _root(
 
 
 def main() -> None:
-    # ADK, Inspect and the providers' SDKs load a million objects, which each full sweep visits.
+    # ADK, Inspect and the providers' SDKs keep many objects, which each full sweep visits.
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -59,13 +59,13 @@ class PrefixQueue:
 class Pool:
     """As many calls at a time as a service takes, up to `most`.
 
-    It doubles with each round of prompt replies, halves when the service says that it is too much,
+    It doubles with each round of quick replies, halves when the service says that it is too much,
     and from then on grows by one a round.
     """
 
     FIRST, FEWEST = 32, 4
     # Replies from a server that queues its calls get slower, and more calls would time out.
-    PROMPT_SECONDS = 30
+    QUICK_SECONDS = 30
 
     def __init__(self, most: int) -> None:
         self._most = most
@@ -86,7 +86,7 @@ class Pool:
                     self._resize(self._size / 2)
                 raise
             is_in_demand = self._slots.statistics().tasks_waiting
-            if is_in_demand and time.monotonic() - started < self.PROMPT_SECONDS:
+            if is_in_demand and time.monotonic() - started < self.QUICK_SECONDS:
                 self._resize(self._size + (1 / self._size if self._halved_at else 1))
 
     def _resize(self, size: float) -> None:

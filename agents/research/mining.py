@@ -92,7 +92,8 @@ def _examples(passage: Passage, vocabulary: Vocabulary, longest: int, api: Api) 
                 names = vocabulary.in_code(code)
                 if all(vocabulary.standing(name) == "current" for name in names):
                     lead = lead or ("" if before[4:] else _summary_of(code, passage))
-                    yield Found(lead, code, names, None, True, _follow_up(passage, place))
+                    follow_up = _follow_up(passage, place)
+                    yield Found(lead, code, names, is_quoted=True, follow_up=follow_up)
             before = []
 
 

@@ -139,13 +139,15 @@ def _by_meaning(ranked: Ranked, count: int, room: int, by_command: bool) -> list
     many commands each, and a command that would hardly be shown is worth a poor fit.
     """
     recipes = [recipe for recipe, _ in ranked]
-    vectors = meanings(recipes, by_command) * np.array([[value] for _, value in ranked])
+    values = np.array([value for _, value in ranked])
+    vectors = meanings(recipes, by_command) * values[:, None]
     parts = _parts(recipes, room, by_command)
     if not by_command:  # a slight page would only blur the subject of the one that it joined
-        values = [sum(ranked[place][1] for place in part) for part in parts]
-        parts = list(itertools.compress(parts, np.array(values) >= SLIGHT * max(values)))
-    parts = _joined(parts, ranked, vectors, count, room)
-    centres = unit(np.array([vectors[part].sum(axis=0) for part in parts]))
+        worth = _totals(values, parts)
+        parts = list(itertools.compress(parts, worth >= SLIGHT * worth.max()))
+    sizes = np.array([recipe.size for recipe in recipes])
+    parts = _joined(parts, vectors, values, sizes, count, room)
+    centres = unit(_totals(vectors, parts))
     home = {place: number for number, part in enumerate(parts) for place in part}
     topics = [Topic([]) for _ in parts]
     shown: Counter[str] = Counter()
@@ -197,13 +199,20 @@ def _parts(recipes: Sequence[Recipe], room: int, by_command: bool) -> list[list[
     return parts
 
 
+def _totals(by_recipe: np.ndarray, parts: list[list[int]]) -> np.ndarray:
+    return np.array([by_recipe[part].sum(axis=0) for part in parts])
+
+
 def _joined(
-    parts: list[list[int]], ranked: Ranked, vectors: np.ndarray, count: int, room: int
+    parts: list[list[int]],
+    vectors: np.ndarray,
+    values: np.ndarray,
+    sizes: np.ndarray,
+    count: int,
+    room: int,
 ) -> list[list[int]]:
     """Joins the likest parts, and returns the `count` most valuable."""
-    values = np.array([sum(ranked[place][1] for place in part) for part in parts])
-    sizes = np.array([sum(ranked[place][0].size for place in part) for part in parts])
-    sums = np.array([vectors[part].sum(axis=0) for part in parts])
+    sums, values, sizes = (_totals(by_recipe, parts) for by_recipe in (vectors, values, sizes))
     while True:
         likeness, together = unit(sums) @ unit(sums).T, sizes[:, None] + sizes
         saves_one = (len(parts) > count) & (likeness >= RELATED) & (together <= room)
